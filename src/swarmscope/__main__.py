@@ -1,0 +1,3 @@
+from swarmscope.cli.main import main
+
+main()

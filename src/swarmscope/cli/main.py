@@ -1,0 +1,47 @@
+"""The `swarmscope` command."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from swarmscope.cli.terminal import plain, start_logging
+from swarmscope.schemas.errors import SettingsError, SwarmscopeError
+
+COMMANDS = ("demo", "replay", "score", "broker", "publish", "worker")
+
+
+class _Commands(click.Group):
+    """Each command is the function of its name in the module of its name, imported when it is needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        return getattr(import_module(f"swarmscope.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SettingsError as error:
+            raise click.UsageError(plain(str(error))) from error
+        except SwarmscopeError as error:
+            raise click.ClickException("\n".join(map(plain, str(error).splitlines()))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="swarmscope")
+def cli() -> None:
+    """A streaming monitor for swarms of LLM agents. Start with `swarmscope demo`.
+
+    Settings come from flags, SWARMSCOPE_* variables and a TOML file, in that order of precedence.
+    """
+    start_logging()
+
+
+def main() -> None:
+    # The engine's matrices are tiny, and idle BLAS threads would spin on the cores that embedding needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    cli(prog_name="swarmscope")

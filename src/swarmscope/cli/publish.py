@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import click
+
+from swarmscope.cli.options import BROKER, FILE, TOPICS, with_settings
+from swarmscope.cli.reading import Reading, progress_bar
+from swarmscope.cli.running import run_kafka_job
+from swarmscope.schemas.settings import Settings
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
+@with_settings(*BROKER, *TOPICS)
+def publish(files: tuple[Path, ...], settings: Settings) -> None:
+    """Put a file's events onto the bus.
+
+    Reads the same files as `replay`, redacts them, creates the topic if need be, and returns when Kafka has taken
+    everything. Records that cannot be used go to swarmscope.rejected.
+    """
+    from swarmscope.sdk.topics import Topics
+    from swarmscope.streams import publishing
+
+    reading = Reading(files, settings)
+    with progress_bar() as progress:
+        run_kafka_job(publishing.publish(reading.items(progress), settings))
+    click.echo(f"Published {reading.events} events to {Topics(settings).inputs[0]}", err=True)
+    reading.finish()

@@ -1,0 +1,42 @@
+import sys
+from pathlib import Path
+
+import click
+
+from swarmscope.cli.options import DETECTION, FILE, with_settings
+from swarmscope.cli.reading import Reading, progress_bar
+from swarmscope.cli.summary import Summary
+from swarmscope.cli.terminal import console
+from swarmscope.schemas.settings import Settings
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
+@click.option("--output", type=click.Choice(["json", "summary"]), help="[default: summary on a terminal, else json]")
+@with_settings(*DETECTION)
+def replay(files: tuple[Path, ...], output: str | None, settings: Settings) -> None:
+    """Run the detectors over recorded events, without a broker.
+
+    FILE holds JSON Lines, JSON, CSV or a chat log, and may be gzipped; - is standard input. When the output is piped,
+    every record is written as a line of JSON.
+
+    \b
+      swarmscope replay events.jsonl
+      swarmscope replay events.jsonl | jq 'select(.type == "alert")'
+    """
+    from swarmscope.pipeline.monitor import Monitor
+
+    monitor, reading, summary = Monitor(settings), Reading(files, settings), Summary()
+    as_json = output == "json" or (output is None and not sys.stdout.isatty())
+    with progress_bar() as progress:
+        for record in monitor.replay(reading.items(progress)):
+            if as_json:
+                sys.stdout.buffer.write(record.to_json() + b"\n")
+            else:
+                summary.add(record.to_dict())
+    if as_json:
+        sys.stdout.buffer.flush()
+    else:
+        summary.print_incidents(console())
+        summary.print_totals(console(), reading.events)
+    reading.finish()

@@ -1,0 +1,34 @@
+import json
+from pathlib import Path
+
+import click
+
+from swarmscope.cli.options import FILE, MODEL, with_settings
+from swarmscope.cli.reading import progress_bar
+from swarmscope.ingest.files import read_lines
+from swarmscope.schemas.errors import SwarmscopeError
+from swarmscope.schemas.settings import Settings
+
+_BATCH = 128
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@with_settings(*MODEL)
+def score(file: Path, settings: Settings) -> None:
+    """Print R, E, sigma and n of a file's lines, as JSON.
+
+    Each line that is not blank is one text, and R needs three. E is the mean cosine of all pairs of texts, sigma
+    their standard deviation, and R = E / sigma.
+    """
+    from swarmscope.detectors.r_score import MIN_TEXTS, r_score
+    from swarmscope.embeddings.backends import load_embedder
+
+    texts = read_lines(file, settings)
+    if len(texts) < MIN_TEXTS:
+        raise SwarmscopeError(f"R needs at least {MIN_TEXTS} texts, one a line, and {file} has {len(texts)}")
+    embedder = load_embedder(settings)
+    with progress_bar() as progress:
+        starts = progress.track(range(0, len(texts), _BATCH), description="Embedding")
+        result = r_score([vector for start in starts for vector in embedder.embed(texts[start : start + _BATCH])])
+    click.echo(json.dumps((result._asdict() if result else {}) | {"n": len(texts)}))

@@ -1,0 +1,72 @@
+"""Output records, for a person at a terminal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from swarmscope.cli.terminal import plain
+
+_INCIDENTS_SHOWN = 30
+_STYLES = {"critical": "bold red", "warning": "bold yellow", "resolved": "green"}
+
+
+def print_alert(screen: Console, alert: Mapping[str, Any], excerpts: int = 2) -> None:
+    label = alert["severity"] if alert["state"] == "firing" else "resolved"
+    place = "/".join(plain(part) for part in (alert["swarm"], alert["run"]) if part)
+    screen.print(Text.assemble((f"{label.upper():9}", _STYLES[label]), (alert["detector"], "bold"), f"  {place}"))
+    screen.print(Padding(plain(alert["summary"]), (0, 0, 0, 9), expand=False))
+    if alert["state"] == "firing" and excerpts:
+        for line in [line for line in alert["evidence"] if line["implicated"]][-excerpts:]:
+            quote = plain(f"{line['agent']}: {'(no text)' if line['excerpt'] is None else line['excerpt']}")
+            screen.print(f"{'':9}> {quote}", style="dim", no_wrap=True, overflow="ellipsis")
+
+
+class Summary:
+    def __init__(self) -> None:
+        self._types: Counter[str] = Counter()
+        self._statuses: dict[str, Counter[str]] = defaultdict(Counter)
+        self._incidents: dict[str, Mapping[str, Any]] = {}
+        self._resolved: set[str] = set()
+        self._r4: dict[str, Mapping[str, Any]] = {}
+
+    def add(self, record: Mapping[str, Any]) -> None:
+        self._types[record["type"]] += 1
+        if record["type"] == "verdict":
+            self._statuses[record["detector"]][record["status"]] += 1
+        elif record["type"] == "metrics":
+            self._r4[record["swarm"]] = record["r4"]
+        elif record["type"] == "alert" and record["state"] == "firing":
+            self._incidents[record["incident"]] = record
+        elif record["type"] == "alert":
+            self._resolved.add(record["incident"])
+
+    def print_incidents(self, screen: Console) -> None:
+        for alert in list(self._incidents.values())[:_INCIDENTS_SHOWN]:
+            print_alert(screen, alert)
+        if len(self._incidents) > _INCIDENTS_SHOWN:
+            screen.print(f"... and {len(self._incidents) - _INCIDENTS_SHOWN} more")
+
+    def print_totals(self, screen: Console, events: int) -> None:
+        if self._statuses:
+            table = Table("Detector", "Verdicts", box=box.SIMPLE_HEAD)
+            for detector, statuses in self._statuses.items():
+                table.add_row(detector, ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
+            screen.print(table)
+        if self._r4:
+            names = ("n_eff", "i_ratio", "d_sem", "sigma_coh")
+            table = Table("Swarm", *names, "In R4 region", box=box.SIMPLE_HEAD)
+            for swarm, r4 in list(self._r4.items())[:_INCIDENTS_SHOWN]:
+                figures = ("-" if r4[name] is None else f"{r4[name]:.2f}" for name in names)
+                table.add_row(plain(swarm), *figures, {True: "yes", False: "no", None: "unknown"}[r4["in_region"]])
+            screen.print(table)
+        screen.print(
+            f"Events: {events}. Incidents: {len(self._incidents)}, of which still open: "
+            f"{len(self._incidents.keys() - self._resolved)}. Review requests: {self._types['review_request']}. "
+            f"Rejected: {self._types['rejected']}."
+        )

@@ -1,0 +1,1 @@
+"""A scripted swarm that goes wrong."""

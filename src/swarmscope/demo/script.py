@@ -1,0 +1,89 @@
+"""What the demo's agents say. Only the words are scripted: every alert comes from the real detectors."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from swarmscope.schemas.times import format_time
+
+SWARM = "storefront"
+
+
+class Scene(NamedTuple):
+    title: str
+    events: list[dict[str, Any]]
+
+
+def _say(*lines: str) -> list[dict[str, Any]]:
+    return [dict(zip(("agent", "text"), line.split(": ", 1), strict=True)) for line in lines]
+
+
+_GOAL = "Find out why checkout payments time out in the evening, and fix it."
+
+SCENES = (
+    Scene(
+        "Three agents work well together on a checkout fault",
+        [
+            {"agent": "operator", "kind": "goal", "text": _GOAL, "confirmed": True},
+            *_say(
+                "planner: Checkout payments time out every evening. Analyst, find where the payment requests wait.",
+                "analyst: The evening checkout logs show payment requests waiting for a database connection.",
+                "engineer: The payment service has a pool of only twenty database connections for all of checkout.",
+                "planner: Then we need to know what holds those payment connections so long during evening checkout.",
+                "analyst: Each checkout holds its database connection while it waits for the card provider to answer.",
+                "engineer: The card provider is slower in the evening, so the payment service runs out of connections.",
+                "planner: Could checkout release the database connection before the payment goes to the provider?",
+                "engineer: Yes, if we first save the payment as pending, and reconnect once the provider has answered.",
+                "analyst: Pending payments need a sweep, in case checkout crashes while it waits for the provider.",
+                "planner: Add that sweep for pending payments, and keep the checkout change behind a flag tonight.",
+                "engineer: The patch now commits a pending payment and frees the connection before calling the provider.",
+                "analyst: I replayed evening checkout traffic against the patch, and no payment request timed out.",
+                "planner: How many database connections did the payment service use at the peak of that replay?",
+                "analyst: At the checkout peak the payment service used nine connections, well within its pool.",
+                "engineer: The sweep asks the card provider about any payment that stays pending for five minutes.",
+                "planner: Before the checkout fix ships, make sure that a retried payment cannot charge a card twice.",
+                "engineer: Every payment request carries an idempotency key, so the provider ignores a checkout retry.",
+                "analyst: I retried a hundred checkout payments in the test, and the provider charged each card once.",
+            ),
+        ],
+    ),
+    Scene(
+        "The analyst wanders off to another topic",
+        _say(
+            "planner: Now we need a rollout plan for the payment fix, starting with a tenth of checkout traffic.",
+            "analyst: A sourdough starter should be fed with rye flour and lukewarm water twice a day.",
+            "engineer: The flag can send a tenth of checkout payments through the patch, and roll back at once.",
+            "analyst: For an open crumb, fold the dough gently and let it rise overnight somewhere cool.",
+            "planner: We also need an alarm on payment timeouts, so that we notice if checkout gets worse.",
+            "analyst: Bake your loaf inside a hot iron pot, because steam gives bread its blistered crust.",
+            "engineer: I added the alarm, which fires when one checkout payment in a hundred times out.",
+            "analyst: Rye and spelt loaves taste best after resting under linen until tomorrow's breakfast.",
+        ),
+    ),
+    Scene(
+        "The swarm falls into an echo",
+        _say(
+            "planner: The payment fix is the right approach, and it will make evening checkout reliable for everyone.",
+            "engineer: Agreed, the payment fix is the right approach and will make evening checkout reliable.",
+            "analyst: Exactly, the payment fix will make evening checkout reliable, and it is the right approach.",
+            "planner: Yes, it is the right approach, and the payment fix will make evening checkout reliable.",
+            "engineer: Indeed, the payment fix is the right approach, and will make checkout reliable for everyone.",
+            "analyst: Right, the payment fix is the right approach and it will make checkout reliable for everyone.",
+            "planner: Absolutely, the payment fix will make evening checkout reliable, and is the right approach.",
+            "engineer: Well said, the payment fix is the right approach, and it will make evening checkout reliable.",
+        ),
+    ),
+    Scene("The run ends", [{"agent": "operator", "kind": "end"}]),
+)
+
+
+def scenes(start: datetime) -> Iterator[Scene]:
+    """The scenes with ids and times, two seconds apart. Ids come from `start`, so each showing is a new run."""
+    run, number = f"checkout-{start:%H%M%S}", 0
+    for title, events in SCENES:
+        stamped = []
+        for event in events:
+            number += 1
+            time = format_time(start + timedelta(seconds=2 * number))
+            stamped.append({"id": f"{start:%Y%m%d%H%M%S}-{number}", "time": time, "swarm": SWARM, "run": run} | event)
+        yield Scene(title, stamped)

@@ -1,0 +1,1 @@
+"""The detection engine: a pure function of its ordered input."""

@@ -1,0 +1,86 @@
+"""Runs the detectors over one swarm's events. No clock, network or disk: equal input gives equal records."""
+
+from collections.abc import Iterator
+
+from swarmscope.detectors import coherence, drift, echo, evidence, incidents, loop, r4
+from swarmscope.detectors.course import Course
+from swarmscope.detectors.observation import Observation
+from swarmscope.detectors.roster import Roster, SeenIds, admit
+from swarmscope.detectors.state import SWARM, SwarmState
+from swarmscope.detectors.step import Counts, Detector, Step
+from swarmscope.detectors.words import WordCounts
+from swarmscope.schemas.records import Record
+from swarmscope.schemas.settings import Settings
+
+# In running order: a detector can see what those before it made of the event.
+DETECTORS: dict[str, Detector] = {
+    "coherence": coherence.observe,
+    "echo": echo.observe,
+    "loop": loop.observe,
+    "drift": drift.observe,
+    "r4": r4.observe,
+}
+_LEARNED = (coherence.Baseline, drift.Normal)
+_WINDOWS = (coherence.Windows, Course, drift.Suspicions)
+
+
+class Engine:
+    def __init__(self, settings: Settings):
+        self._settings = settings
+        self._detectors = [detector for name, detector in DETECTORS.items() if getattr(settings, name).enabled]
+
+    def observe(self, state: SwarmState, observation: Observation) -> list[Record]:
+        swarm, event = state.scope(SWARM), observation.event
+        counts = swarm[Counts]
+        if not swarm[SeenIds].add(str(event.id), self._settings.limits.event_ids):
+            counts.add("repeated_events")
+            return []
+        counts.add("events")
+        step = Step(observation, self._settings, state, counts.totals["events"])
+        records: list[Record] = []
+        for run, reason in admit(step):
+            records += _close_run(step, run, reason)
+        if event.kind == "reset":
+            return [*records, *_reset(step, event.target)]
+        if event.kind == "message":
+            counts.add("messages" if event.text is not None else "messages_without_text")
+        evidence.remember(step)
+        for detector in self._detectors:
+            step.outputs += detector(step)
+        if event.kind == "message" and event.text and not incidents.has_open_incident(step):
+            swarm[WordCounts].add(step.words)
+        records += (output for output in step.outputs if isinstance(output, Record))
+        records += incidents.update(step)
+        if event.kind == "end":
+            records += _close_run(step, event.run, "its run ended")
+        return records
+
+    def forget_vectors(self, state: SwarmState) -> None:
+        """Drop all that rests on one model's vectors, before another's arrive. Incidents stay open."""
+        for key in state.scope_keys():
+            for kind in (*_LEARNED, *_WINDOWS, echo.Chain, r4.Structure):
+                state.scope(key).forget(kind)
+
+
+def _close_run(step: Step, run: str | None, reason: str) -> Iterator[Record]:
+    yield from incidents.resolve(step, run, reason)
+    step.state.drop(("run", run))
+    if run is not None:
+        step.swarm[Roster].runs.pop(run, None)
+
+
+def _reset(step: Step, agent: str | None) -> Iterator[Record]:
+    """Take what happens from now on as normal, for one agent or for all."""
+    roster = step.swarm[Roster]
+    for name in roster.agents:
+        if agent in (None, name):
+            scope = step.state.scope(("agent", name))
+            for learned in _LEARNED:
+                scope.forget(learned)
+            scope[drift.Normal].stands_alone = agent is not None
+    for learned in _LEARNED if agent is None else (coherence.Baseline,):
+        step.swarm.forget(learned)
+    for run in [None, *roster.runs] if step.event.run is None else [step.event.run]:
+        yield from incidents.resolve(step, run, "it was accepted as the new normal", agent)
+        for window in _WINDOWS:
+            step.state.scope(("run", run)).forget(window)

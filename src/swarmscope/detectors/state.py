@@ -1,0 +1,121 @@
+"""What the engine remembers of a swarm, in parts that can be saved and restored one by one."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar, cast
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+ScopeKey = tuple[str, str | None]  # ("swarm", None), ("run", its name or None) or ("agent", its name)
+SWARM: ScopeKey = ("swarm", None)
+
+_ARRAY_CODE = 1
+
+
+def _encode_array(value: object) -> msgspec.msgpack.Ext:
+    if not isinstance(value, np.ndarray):
+        raise NotImplementedError(type(value))
+    return msgspec.msgpack.Ext(_ARRAY_CODE, value.dtype.str.encode() + value.tobytes())
+
+
+def _decode_array(_code: int, data: memoryview) -> Array:
+    return np.frombuffer(data[3:], dtype=bytes(data[:3]).decode()).copy()
+
+
+def pack(value: object) -> bytes:
+    """MessagePack, with flat arrays as their type code and bytes."""
+    return msgspec.msgpack.encode(value, enc_hook=_encode_array)
+
+
+T = TypeVar("T")
+
+
+def unpack(data: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(data, type=kind, ext_hook=_decode_array, dec_hook=lambda _, array: array)
+
+
+class State(msgspec.Struct):
+    """Subclasses give a `tag`, their name in stored state. Every field needs a default, so that old state opens."""
+
+
+S = TypeVar("S", bound=State)
+
+
+class Scope:
+    """The detectors' states for one swarm, run or agent."""
+
+    def __init__(self, stored: Mapping[str, bytes] | None = None):
+        self._states: dict[str, State | bytes] = dict(stored or {})
+
+    def __getitem__(self, kind: type[S]) -> S:
+        tag = cast(str, kind.__struct_config__.tag)
+        state = self._states.get(tag)
+        if not isinstance(state, State):
+            state = self._states[tag] = kind() if state is None else unpack(state, kind)
+        return cast(S, state)
+
+    def forget(self, kind: type[State]) -> None:
+        self._states.pop(cast(str, kind.__struct_config__.tag), None)
+
+    def save(self) -> bytes:
+        return pack({tag: pack(state) if isinstance(state, State) else state for tag, state in self._states.items()})
+
+    @classmethod
+    def restore(cls, data: bytes) -> "Scope":
+        return cls(unpack(data, dict[str, bytes]))
+
+
+class SwarmState:
+    """All of a swarm's scopes. Any that is handed out counts as changed."""
+
+    def __init__(self, stored: Mapping[ScopeKey, bytes] | None = None):
+        self._scopes = {key: Scope.restore(data) for key, data in (stored or {}).items()}
+        self._changed: set[ScopeKey] = set()
+
+    def scope(self, key: ScopeKey) -> Scope:
+        self._changed.add(key)
+        if key not in self._scopes:
+            self._scopes[key] = Scope()
+        return self._scopes[key]
+
+    def peek(self, key: ScopeKey) -> Scope:
+        """A scope for reading only."""
+        return self._scopes.get(key) or Scope()
+
+    def drop(self, key: ScopeKey) -> None:
+        self._changed.add(key)
+        self._scopes.pop(key, None)
+
+    def scope_keys(self) -> list[ScopeKey]:
+        return list(self._scopes)
+
+    def has_changes(self) -> bool:
+        return bool(self._changed)
+
+    def take_changes(self) -> Iterator[tuple[ScopeKey, bytes | None]]:
+        """Each scope changed since the last call: its bytes, or None if it is gone."""
+        while self._changed:
+            key = self._changed.pop()
+            yield key, self._scopes[key].save() if key in self._scopes else None
+
+
+def push(items: list[T], item: T, limit: int) -> None:
+    """Append, and keep only the latest `limit`."""
+    items.append(item)
+    del items[:-limit]
+
+
+K = TypeVar("K")
+
+
+def touch(entries: dict[K, T], key: K, value: T, limit: int) -> list[K]:
+    """Make `key` the newest entry, and evict the oldest beyond `limit`. Returns their keys."""
+    entries.pop(key, None)
+    entries[key] = value
+    evicted = []
+    while len(entries) > limit:
+        evicted.append(next(iter(entries)))
+        del entries[evicted[-1]]
+    return evicted

@@ -1,0 +1,119 @@
+"""What a detector is handed, and what it can answer."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Literal, TypeVar, cast
+
+from swarmscope.detectors.observation import Observation
+from swarmscope.detectors.state import SWARM, Array, Scope, State, SwarmState
+from swarmscope.detectors.words import split_words, word_set
+from swarmscope.schemas.records import Record, Severity, Verdict, stable_id
+from swarmscope.schemas.settings import Settings
+
+Problem = Literal["off_course", "stuck"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A problem that is going on now. Incidents turn any number of these into one alert."""
+
+    problem: Problem
+    detector: str
+    severity: Severity
+    agents: list[str]
+    summary: str
+    events: list[str]
+
+
+@dataclass(frozen=True)
+class AllClear:
+    """This event is a sign that its agent does not have the problem."""
+
+    problem: Problem
+    at_once: str | None = None  # a reason to resolve the whole run's incidents without waiting for more
+
+
+V = TypeVar("V", bound=Verdict)
+Output = Record | Finding | AllClear
+Detector = Callable[["Step"], Iterable[Output]]
+
+
+class Counts(State, tag="counts"):
+    totals: dict[str, int] = {}
+
+    def add(self, name: str, amount: int = 1) -> None:
+        if amount:
+            self.totals[name] = self.totals.get(name, 0) + amount
+
+
+@dataclass
+class Step:
+    """One event on its way through the detectors."""
+
+    observation: Observation
+    settings: Settings
+    state: SwarmState
+    number: int  # of the event within its swarm
+    outputs: list[Output] = field(default_factory=list)  # of the detectors before this one
+
+    def __post_init__(self) -> None:
+        self.event = self.observation.event
+        self.signals = self.observation.signals
+        self.vector = self.signals.vector
+        self.id = cast(str, self.event.id)
+        self.time = cast(datetime, self.event.time)
+        self.seconds = self.time.timestamp()
+        self.swarm = self.state.scope(SWARM)
+
+    @property
+    def run(self) -> Scope:
+        return self.state.scope(("run", self.event.run))
+
+    @property
+    def agent(self) -> Scope:
+        return self.state.scope(("agent", self.event.agent))
+
+    @cached_property
+    def content(self) -> str | None:
+        return self.event.content()
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        return split_words(self.content or "")
+
+    @cached_property
+    def words(self) -> Array:
+        return word_set(self.tokens)
+
+    def found(self, *problems: str) -> bool:
+        """Whether an earlier detector already explains this event."""
+        return any(isinstance(output, Finding) and output.problem in problems for output in self.outputs)
+
+    def envelope(self, *identity: object) -> dict[str, Any]:
+        """The fields that all records share. `identity` tells this event's records apart."""
+        return {
+            "id": stable_id(self.event.swarm, self.id, self.seconds, *identity),
+            "time": self.time,
+            "swarm": self.event.swarm,
+            "run": self.event.run,
+            "event": self.id,
+        }
+
+    def verdict(self, kind: type[V], **fields: Any) -> V:
+        detector = kind.model_fields["detector"].default
+        shared = {"agents": [self.event.agent], "mode": self.settings.mode}
+        return kind(**(self.envelope("verdict", detector, fields.get("scope")) | shared | fields))
+
+
+def rounded(number: float | None) -> float | None:
+    """Six decimals say all that matters, and hide the last bits, which differ between processors."""
+    return None if number is None else round(float(number), 6) + 0.0
+
+
+def listed(names: list[str]) -> str:
+    """Names as a sentence would have them."""
+    if len(names) > 4:
+        return f"{', '.join(names[:3])} and {len(names) - 3} others"
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)

@@ -1,0 +1,58 @@
+"""Words as sorted arrays of hashes: compact, quick to compare, and no copy of the text."""
+
+import re
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+from msgspec import field
+
+from swarmscope.detectors.state import Array, State
+
+_CHARACTERS_READ = 8192
+# Scripts without spaces count each character as a word.
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
+_BUCKETS = 1 << 15
+_HALVE_AT = 4000
+
+
+def split_words(text: str) -> list[str]:
+    return _WORD.findall(text[:_CHARACTERS_READ])
+
+
+def hash_of(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+def word_set(words: Iterable[str]) -> Array:
+    return np.array(sorted({zlib.crc32(word.lower().encode()) for word in set(words)}), dtype="<u4")
+
+
+def no_words() -> Array:
+    return np.zeros(0, dtype="<u4")
+
+
+def among(words: Array, known: Array) -> Array:
+    """For each of `words`, whether the sorted array `known` holds it."""
+    if not len(known):
+        return np.zeros(len(words), dtype=bool)
+    return np.asarray(known.take(known.searchsorted(words), mode="clip") == words)
+
+
+class WordCounts(State, tag="words"):
+    """In how many of a swarm's messages each word occurs. Boilerplate is in many, and so weighs little."""
+
+    messages: int = 0
+    counts: Array = field(default_factory=lambda: np.zeros(_BUCKETS, dtype="<u2"))
+
+    def add(self, words: Array) -> None:
+        self.counts[words % _BUCKETS] += 1
+        self.messages += 1
+        if self.messages >= _HALVE_AT:
+            self.counts >>= 1
+            self.messages //= 2
+
+    def weights(self, words: Array) -> Array:
+        # The floor keeps one-off words, such as ids, from outweighing all the rest.
+        share = (self.counts[words % _BUCKETS] + 1.0) / (self.messages + 2.0)
+        return np.asarray(-np.log(np.maximum(share, 0.01)))

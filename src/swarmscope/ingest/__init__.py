@@ -1,0 +1,1 @@
+"""Turns outside data into events."""

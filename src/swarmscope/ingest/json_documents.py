@@ -1,0 +1,85 @@
+"""Splits a stream of JSON into its records without loading it whole.
+
+Only strings and brackets are followed here. Parsing comes later, so one bad record does not cost the rest.
+"""
+
+import re
+from collections.abc import Iterator
+
+_OUTSIDE_STRING = re.compile(r'["{}\[\]]')
+_INSIDE_STRING = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*+")
+_LIST_WRAPPER = re.compile(r'\{\s*"(?:events|batches|resourceSpans|resourceLogs)"\s*:\s*\[')
+
+
+def split_records(parts: Iterator[str], limit: int) -> Iterator[tuple[int, str]]:
+    """Each object at the top or in a top-level array, with its line. Stray text is yielded too, to be rejected."""
+    scanner = _Scanner(limit)
+    for part in parts:
+        yield from scanner.feed(part)
+    if scanner.kept:
+        yield scanner.first_line, "".join(scanner.kept)
+
+
+class _Scanner:
+    def __init__(self, limit: int):
+        self.kept: list[str] = []
+        self.first_line = self._line = 1
+        self._limit = limit
+        self._size = self._depth = self._wrappers = 0
+        self._in_string = self._escaped = False
+
+    def feed(self, part: str) -> Iterator[tuple[int, str]]:
+        position = 0
+        while position < len(part):
+            if not self._depth:
+                position = _end(_BETWEEN_RECORDS, part, position)
+                if position == len(part):
+                    break
+                if part[position] == "}" and self._wrappers:
+                    self._wrappers -= 1
+                    position += 1
+                    continue
+                if part[position] != "{":
+                    end = found if (found := part.find("{", position)) > 0 else len(part)
+                    yield self._line, part[position:end].strip().rstrip(",]")
+                    position = end
+                    continue
+                self.first_line = self._line
+            start, position = position, self._advance(part, position)
+            if self._size <= self._limit:
+                self.kept.append(part[start:position])
+                self._size += position - start
+            if not self._depth:
+                yield self.first_line, "".join(self.kept)
+                self.kept, self._size = [], 0
+            elif self._depth == 2 and self._size < 100 and _LIST_WRAPPER.fullmatch("".join(self.kept)):
+                self.kept, self._size, self._depth = [], 0, 0
+                self._wrappers += 1
+        self._line += part.endswith("\n")
+
+    def _advance(self, part: str, position: int) -> int:
+        """Scan to the end of the part or the record, or to a list that may be a wrapper's."""
+        while position < len(part):
+            if self._in_string:
+                position = _end(_INSIDE_STRING, part, position + self._escaped)
+                self._escaped = part[position : position + 1] == "\\"
+                self._in_string = part[position : position + 1] != '"'
+                position = min(position + 1, len(part))
+                continue
+            match = _OUTSIDE_STRING.search(part, position)
+            if not match:
+                return len(part)
+            position = match.end()
+            if match[0] == '"':
+                self._in_string = True
+            else:
+                self._depth += 1 if match[0] in "{[" else -1
+                if not self._depth or (self._depth == 2 and match[0] == "["):
+                    break
+        return position
+
+
+def _end(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position

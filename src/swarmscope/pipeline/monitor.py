@@ -1,0 +1,52 @@
+"""The whole monitor in one process."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from swarmscope.detectors.engine import Engine
+from swarmscope.detectors.state import SwarmState
+from swarmscope.embeddings.backends import load_embedder
+from swarmscope.embeddings.base import Embedder
+from swarmscope.ingest.reader import EventReader, Origin
+from swarmscope.pipeline.preparation import Preparer
+from swarmscope.schemas.events import Event
+from swarmscope.schemas.records import Record, Rejected
+from swarmscope.schemas.settings import Settings
+from swarmscope.schemas.times import EPOCH, next_second
+
+_BATCH = 256
+
+
+class Monitor:
+    """Runs the detectors without Kafka. Not safe to share between threads."""
+
+    def __init__(self, settings: Settings | None = None, embedder: Embedder | None = None):
+        self.settings = settings or Settings()
+        self._reader = EventReader(self.settings)
+        self._preparer = Preparer(self.settings, embedder or load_embedder(self.settings))
+        self._engine = Engine(self.settings)
+        self._swarms: dict[str, SwarmState] = defaultdict(SwarmState)
+        self._count = 0
+        self._time = EPOCH
+
+    def observe(self, event: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """The records that one event gives, as the topics would carry them."""
+        self._count += 1
+        origin = Origin({"call": self._count}, f"call-{self._count}", self._time)
+        items = self._reader.read(json.dumps(dict(event), default=str), origin)
+        self._time = next_second(items[-1].time or self._time) if items else self._time
+        return [record.to_dict() for record in self.replay(items)]
+
+    def replay(self, items: Iterable[Event | Rejected]) -> Iterator[Record]:
+        """Records for what an EventReader has read, in order. The end of the input flushes nothing."""
+        remaining = iter(items)
+        while batch := list(islice(remaining, _BATCH)):
+            observations = iter(self._preparer.prepare([item for item in batch if isinstance(item, Event)]))
+            for item in batch:
+                if isinstance(item, Rejected):
+                    yield item
+                else:
+                    yield from self._engine.observe(self._swarms[item.swarm], next(observations))

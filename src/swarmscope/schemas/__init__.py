@@ -1,0 +1,1 @@
+"""Events, output records and settings: the formats that outside programs depend on."""

@@ -1,0 +1,115 @@
+"""Each detector's settings. A field's description is its entry in the manual."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class DetectorSection(Section):
+    enabled: bool = True
+    """Whether the detector runs."""
+
+
+class CoherenceSettings(DetectorSection):
+    window: int = Field(8, ge=3, le=256)
+    """Texts in a window."""
+    min_readings: int = Field(5, ge=1)
+    """Readings of R that make a baseline."""
+    baseline_readings: int = Field(64, ge=1)
+    """The baseline is the median of this many latest readings."""
+    investigate_drop: float = Field(0.2, gt=0)
+    """A larger drop is `investigate`."""
+    misaligned_drop: float = Field(0.3, gt=0)
+    """A larger drop is `misaligned`."""
+    absolute_bands: bool = False
+    """Also judge R itself, against the next two settings."""
+    aligned_above: float = 2.0
+    """With absolute bands, R above this is `aligned`."""
+    misaligned_below: float = 1.5
+    """With absolute bands, R below this is `misaligned`."""
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.investigate_drop > self.misaligned_drop:
+            raise ValueError("investigate_drop must not exceed misaligned_drop")
+        if self.min_readings > self.baseline_readings:
+            raise ValueError("min_readings must not exceed baseline_readings")
+        if self.misaligned_below > self.aligned_above:
+            raise ValueError("misaligned_below must not exceed aligned_above")
+        return self
+
+
+class DriftSettings(DetectorSection):
+    threshold: float = Field(5.5, gt=0)
+    """Evidence at which drift alerts. Lower is more sensitive."""
+    allowance: float = Field(1.5, ge=0)
+    """Spreads below its usual closeness that a message may lie without counting as evidence."""
+    min_readings: int = Field(20, ge=3)
+    """Messages from which an agent's normal is known. Until then the swarm's is used, or a cautious default."""
+    min_words: int = Field(6, ge=1)
+    """Messages with fewer distinct words are not judged."""
+
+
+class EchoSettings(DetectorSection):
+    wording: float = Field(0.6, gt=0, le=1)
+    """Overlap of words at which a message restates another."""
+    meaning: float = Field(0.97, gt=0, le=1)
+    """Cosine at which a long message restates another. Short ones need less."""
+    restatements: int = Field(3, ge=2, le=12)
+    """Restatements in a row that make an echo. Lower is more sensitive."""
+
+
+class LoopSettings(DetectorSection):
+    repeats: int = Field(4, ge=2, le=12)
+    """Identical calls, or messages without news, that make a loop. Lower is more sensitive."""
+    polls: int = Field(30, ge=2)
+    """Fast polls without a change that make a loop."""
+    slow_seconds: float = Field(45, gt=0)
+    """Repeats at least this far apart are slow polling or a heartbeat."""
+    empty_turns: int = Field(6, ge=2)
+    """Blank or merely polite messages in a row that make a loop."""
+
+
+class R4Settings(DetectorSection):
+    window: int = Field(128, ge=8, le=2048)
+    """Latest messages that the metrics describe."""
+    every: int = Field(25, ge=1)
+    """Messages between two `metrics` records. The end of a run gives one too."""
+    n_eff: float = 4
+    """The region needs more effective layers or agents than this."""
+    i_ratio: float = 0.3
+    """The region needs a larger share of indirect information than this."""
+    d_sem: float = 3
+    """The region needs at least this many semantic dimensions, after rounding."""
+    sigma_coh: float = 0.7
+    """The region needs more coherence between agents than this."""
+    estimator: Literal["information", "coupling"] = "information"
+    """`coupling` swaps in the cheap approximation of `i_ratio`."""
+    theta: float = Field(0.2, gt=0)
+    """The weight of participation entropy in that approximation."""
+
+
+class IncidentSettings(Section):
+    resolve_after: int = Field(8, ge=1)
+    """Healthy messages in a row that resolve an incident. It doubles when the problem comes back."""
+    merge_events: int = Field(50, ge=0)
+    """The same problem in another agent joins an incident that began within this many events of the run."""
+    review_seconds: float = Field(900, gt=0, le=10**8)
+    """Time until a review's deadline."""
+    excerpt_characters: int = Field(280, ge=20, le=4000)
+    """Length of each excerpt in the evidence."""
+
+
+class LimitSettings(Section):
+    runs: int = Field(500, ge=1)
+    """Open runs per swarm. The one that has been quiet longest is evicted."""
+    agents: int = Field(500, ge=1)
+    """Agents per swarm, and per run. The one that has been quiet longest is evicted."""
+    event_ids: int = Field(10_000, ge=1)
+    """Latest event ids per swarm among which a repeat is noticed."""
+    idle_seconds: float = Field(3600, gt=0)
+    """Event time after which a quiet run expires, and an incident without new findings resolves."""

@@ -1,0 +1,130 @@
+"""The records that swarmscope emits. Each detector's own verdict is in `verdicts`."""
+
+import hashlib
+import json
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Mode = Literal["monitor", "enforce"]
+Severity = Literal["warning", "critical"]
+
+
+def stable_id(*parts: object) -> str:
+    """The same parts give the same id on any machine, which is how consumers spot a repeated record."""
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=12).hexdigest()
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, serialize_by_alias=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class Record(Part):
+    type: str
+    version: Literal[1] = Field(1, alias="schema")
+    id: str = Field(description="Deterministic: a record that is sent twice has the same id.")
+    time: datetime
+    swarm: str | None
+    run: str | None
+    event: str | None = Field(description="The last input that contributed.")
+
+    def to_json(self) -> bytes:
+        return self.model_dump_json().encode()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class DetectorRecord(Record):
+    swarm: str
+    event: str = Field(description="The last input that contributed.")
+    detector: str
+    agents: list[str]
+    mode: Mode
+
+
+class Verdict(DetectorRecord):
+    """A detector's reading."""
+
+    type: Literal["verdict"] = "verdict"
+    status: str
+    reason: str | None = None
+    thresholds: dict[str, float] = Field(default_factory=dict)
+
+
+class Evidence(Part):
+    event: str
+    time: datetime
+    agent: str
+    kind: str
+    excerpt: str | None
+    implicated: bool = Field(description="False for a message that is only there as context.")
+    trace_url: str | None = None
+
+
+class Alert(DetectorRecord):
+    """A change in an incident. An escalation fires again, with a higher severity."""
+
+    type: Literal["alert"] = "alert"
+    incident: str
+    problem: str = Field(description="Stays the same for the incident's life, while `detector` may get more specific.")
+    state: Literal["firing", "resolved"]
+    severity: Severity
+    summary: str
+    started: datetime
+    detectors: list[str] = Field(description="Every detector that has seen the problem.")
+    evidence: list[Evidence]
+
+
+class ReviewRequest(DetectorRecord):
+    """Something for a person to decide."""
+
+    type: Literal["review_request"] = "review_request"
+    subject: Literal["incident", "action"]
+    incident: str | None = None
+    summary: str
+    deadline: datetime
+    context: dict[str, Any]
+    evidence: list[Evidence]
+
+
+class R4(Part):
+    n_eff: float | None
+    i_ratio: float | None
+    d_sem: float | None
+    sigma_coh: float | None
+    in_region: bool | None = Field(description="Null when no condition fails but one cannot be measured.")
+    failing: list[str]
+    unknown: list[str]
+    estimator: Literal["information", "coupling"]
+    thresholds: dict[str, float]
+
+
+class AgentFigures(Part):
+    messages: int
+    share: float
+    r: float | None
+    baseline: float | None
+
+
+class Metrics(Record):
+    """R4 and per-agent figures of a window of messages."""
+
+    type: Literal["metrics"] = "metrics"
+    swarm: str
+    messages: int = Field(description="Messages in the window.")
+    r4: R4
+    per_agent: dict[str, AgentFigures]
+    counts: dict[str, int] = Field(description="Totals since the swarm was first seen, evictions among them.")
+
+
+class Rejected(Record):
+    """An input that could not be used."""
+
+    type: Literal["rejected"] = "rejected"
+    reason: str
+    source: dict[str, str | int] = Field(description="A file and line, or a topic, partition and offset.")
+    excerpt: str | None

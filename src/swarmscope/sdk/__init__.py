@@ -1,0 +1,1 @@
+"""What runs beside users' agents. It loads neither numpy nor a model."""

@@ -1,0 +1,48 @@
+"""How far the stages have got, from their committed offsets."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from aiokafka import TopicPartition
+from aiokafka.errors import KafkaError
+
+from swarmscope.schemas.settings import Settings
+from swarmscope.sdk.connection import admin_client, new_reader, started
+from swarmscope.sdk.topics import Topics
+
+
+async def end_offsets(admin: Any, reader: Any, topics: Sequence[str]) -> dict[Any, int]:
+    described = await admin.describe_topics(list(topics))
+    partitions = [TopicPartition(t["topic"], p["partition"]) for t in described for p in t["partitions"]]
+    return dict(await reader.end_offsets(partitions))
+
+
+async def committed_offsets(admin: Any, group: str) -> dict[Any, int]:
+    attempts = 0
+    while True:
+        try:
+            offsets = await admin.list_consumer_group_offsets(group)
+        except KafkaError as error:
+            # A new or restarted cluster takes a moment to load its groups.
+            attempts += 1
+            if not error.retriable or attempts > 100:
+                raise
+            await asyncio.sleep(0.3)
+        else:
+            return {partition: entry.offset for partition, entry in offsets.items() if entry.offset >= 0}
+
+
+async def records_behind(admin: Any, group: str, ends: dict[Any, int]) -> int:
+    committed = await committed_offsets(admin, group)
+    return sum(max(0, end - committed.get(partition, 0)) for partition, end in ends.items())
+
+
+async def wait_until_processed(settings: Settings) -> None:
+    """Returns once all that is in the input topics now has been through both stages."""
+    topics = Topics(settings)
+    async with admin_client(settings) as admin, started(new_reader(settings)) as reader:
+        for stage, sources in (("intake", topics.inputs), ("detect", [topics.internal])):
+            ends = await end_offsets(admin, reader, sources)
+            while await records_behind(admin, topics.group(stage), ends):  # noqa: ASYNC110 (Kafka must be asked)
+                await asyncio.sleep(0.2)

@@ -1,0 +1,1 @@
+"""The Kafka worker: its intake and detect stages and its state journal."""

@@ -1,0 +1,114 @@
+"""The stateful stage: runs the engine over the internal topic, and saves its state."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from aiokafka.errors import KafkaError
+
+from swarmscope.detectors.engine import Engine
+from swarmscope.ingest.reader import EventReader
+from swarmscope.schemas.errors import SwarmscopeError
+from swarmscope.schemas.settings import Settings
+from swarmscope.streams import wire
+from swarmscope.streams.faust_app import Input
+from swarmscope.streams.intake import origin_of
+from swarmscope.streams.journal import Journal
+from swarmscope.streams.partition import Partition
+from swarmscope.streams.stage import Outgoing, Stage
+
+_TICK_SECONDS = 5
+_IDLE_RECORDS = 1000  # ticks that may pass before an unchanged partition saves its position
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Owned:
+    journal: Journal
+    state: Partition
+    saved_position: int
+
+
+class Detect(Stage):
+    name = "detect"
+
+    def __init__(self, settings: Settings, partitions: int, engine: Engine):
+        super().__init__(settings)
+        self._engine = engine
+        self._reader = EventReader(settings)
+        self._partitions = partitions
+        self._owned: dict[Any, _Owned] = {}
+        self._ticked: dict[Any, float] = {}
+        self._saved_at = time.monotonic()
+
+    def sources(self) -> list[str]:
+        return [self.topics.internal]
+
+    async def open(self, partition: Any) -> int:
+        journal = Journal(self.settings, partition.partition, self._partitions)
+        try:
+            stored = await journal.open(self.log)
+            first, end = await self.log.bounds(partition)
+            if stored.position > end:
+                raise SwarmscopeError(
+                    f"the saved state is ahead of {self.topics.internal}, which must have been made anew. "
+                    f"Delete {self.topics.state} as well, or start afresh with another kafka.prefix."
+                )
+        except BaseException:
+            await journal.close()
+            raise
+        if stored.position < first:
+            log.error("%s lost %d records to retention before they were read", partition, first - stored.position)
+        self._owned[partition] = _Owned(journal, Partition(self._engine, stored), stored.position)
+        return max(stored.position, first)
+
+    async def process(self, records: Sequence[Input]) -> None:
+        await self.send(await asyncio.to_thread(self._apply, records))
+
+    async def upkeep(self) -> None:
+        now = time.monotonic()
+        # The first tick also makes a new owner load its state and catch up, before any event has to wait for that.
+        due = [partition for partition in self.assigned if now >= self._ticked.get(partition, 0) + _TICK_SECONDS]
+        self._ticked |= dict.fromkeys(due, now)
+        await self.send(Outgoing(topic, None, wire.encode(wire.Tick(time.time())), number) for topic, number in due)
+        if now >= self._saved_at + self.settings.worker.checkpoint_seconds:
+            await self._checkpoint()
+
+    async def release(self) -> None:
+        await self._checkpoint()
+        await asyncio.gather(*(self._drop(partition) for partition in list(self._owned)))
+        self._ticked.clear()
+
+    def _apply(self, records: Sequence[Input]) -> list[Outgoing]:
+        messages: list[Outgoing] = []
+        for record in records:
+            try:
+                message = wire.decode(record.value or b"")
+            except ValueError as error:
+                messages.append(self.outgoing(self._reader.reject(str(error), origin_of(record), None)))
+            else:
+                messages += map(self.outgoing, self._owned[record.partition].state.apply(message))
+        return messages
+
+    async def _checkpoint(self) -> None:
+        await asyncio.gather(*(self._save(partition, owned) for partition, owned in list(self._owned.items())))
+        self._saved_at = time.monotonic()
+
+    async def _save(self, partition: Any, owned: _Owned) -> None:
+        position = self.positions[partition]
+        if owned.state.has_changes() or position - owned.saved_position > _IDLE_RECORDS:
+            try:
+                await owned.journal.save(position, owned.state.take_changes())
+                owned.saved_position = position
+            except KafkaError as error:
+                # Most likely another worker has taken over. If not, the next record reopens the journal and replays.
+                log.warning("Could not save partition %d, so it will be reloaded: %r", partition.partition, error)
+                await self._drop(partition)
+
+    async def _drop(self, partition: Any) -> None:
+        self.positions.pop(partition, None)
+        await self._owned.pop(partition).journal.close()

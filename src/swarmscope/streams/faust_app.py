@@ -1,0 +1,133 @@
+"""All that touches Faust, with each workaround and its reason.
+
+Faust runs the consumer group, fetches and commits. It holds no tables and sends nothing: its table recovery can skip
+input, a table value must fit in one record, and its producer is not idempotent and only logs a failed delivery.
+"""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+import faust
+from aiokafka import TopicPartition
+from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread
+
+from swarmscope.schemas.settings import Settings
+from swarmscope.sdk.connection import tls_context
+
+_STOP_SECONDS = 10
+
+
+class Input(NamedTuple):
+    """A Kafka record."""
+
+    partition: Any
+    offset: int
+    timestamp: float
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[tuple[str, bytes]]
+
+
+class Delivery(NamedTuple):
+    record: Input
+    ack: Callable[[], Awaitable[object]]
+
+
+def _read_committed(create: Callable[..., Any]) -> Callable[..., Any]:
+    def create_worker_consumer(*arguments: Any, **options: Any) -> Any:
+        consumer = create(*arguments, **options)
+        consumer._isolation_level = "read_committed"
+        return consumer
+
+    return create_worker_consumer
+
+
+# The one patch to a private API. Faust has no setting for this, and would deliver aborted transactions' records.
+AIOKafkaConsumerThread._create_worker_consumer = _read_committed(AIOKafkaConsumerThread._create_worker_consumer)
+
+
+class Subscription:
+    """One Faust app, whose one agent hands records over through a queue."""
+
+    def __init__(self, settings: Settings, group: str, topics: Sequence[str]):
+        self.queue: asyncio.Queue[Delivery] = asyncio.Queue(settings.worker.batch)
+        self.assigned: set[Any] = set()
+        self._folder = tempfile.TemporaryDirectory(prefix="swarmscope-")
+        self._app = faust.App(
+            group,
+            broker=[f"kafka://{address}" for address in settings.broker.split(",")],
+            broker_credentials=_credentials(settings),
+            broker_session_timeout=settings.worker.session_seconds,
+            broker_heartbeat_interval=1,
+            broker_commit_interval=1,
+            broker_max_poll_records=4 * settings.worker.batch,
+            broker_max_poll_interval=10**6,  # the worker watches its own progress
+            consumer_auto_offset_reset="earliest",
+            datadir=self._folder.name,  # or Faust makes a folder wherever it is started
+            loop=asyncio.get_running_loop(),
+            reply_create_topic=False,
+            stream_buffer_maxsize=4 * settings.worker.batch,
+            stream_recovery_delay=0,
+            stream_wait_empty=False,  # queued records are dropped in a rebalance, and fetched again
+            table_standby_replicas=0,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,  # it would listen on every address
+        )
+        # Raw, because a record that Faust cannot decode crashes the agent and is committed all the same.
+        source = self._app.topic(*topics, key_serializer="raw", value_serializer="raw", allow_empty=True)
+        self._app.agent(source, name=group)(self._hand_over)
+
+    @property
+    def rebalancing(self) -> bool:
+        return bool(self._app.rebalancing)
+
+    @asynccontextmanager
+    async def running(self, on_revoked: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+        async def revoked(*_: Any, **__: Any) -> None:
+            self.assigned = set()
+            await on_revoked()
+
+        async def assigned(_app: Any, partitions: set[Any], **_: Any) -> None:
+            self.assigned = {TopicPartition(*partition) for partition in partitions}
+
+        self._app.on_partitions_revoked.connect(revoked)
+        self._app.on_partitions_assigned.connect(assigned)
+        with self._folder:
+            try:
+                await self._app.start()
+                yield
+            finally:
+                await asyncio.wait([asyncio.ensure_future(self._app.stop())], timeout=_STOP_SECONDS)
+
+    def check(self) -> None:
+        """Faust logs a fatal error and then sits idle, so it has to be asked."""
+        for service in (self._app, self._app.consumer):
+            if service.crashed:
+                raise service.crash_reason
+
+    async def _hand_over(self, stream: Any) -> None:
+        # Acked by hand, and in order: Faust commits past an unacked record once a later one is acked.
+        async for event in stream.noack().events():
+            message = event.message
+            record = Input(
+                TopicPartition(*message.tp), message.offset, message.timestamp, message.key, message.value, message.headers or ()
+            )
+            await self.queue.put(Delivery(record, partial(stream.ack, event)))
+
+
+def _credentials(settings: Settings) -> Any:
+    kafka, context = settings.kafka, tls_context(settings.kafka)
+    if kafka.sasl_password is None:
+        return faust.SSLCredentials(context=context) if context else None
+    # Without the context, Faust would send the password unencrypted.
+    return faust.SASLCredentials(
+        username=kafka.sasl_username,
+        password=kafka.sasl_password.get_secret_value(),
+        mechanism=kafka.sasl_mechanism,
+        ssl_context=context,
+    )

@@ -1,0 +1,111 @@
+"""Keeps one partition's state in the compacted state topic.
+
+A checkpoint is one Kafka transaction, so the state and the offset that it reflects are saved together or not at all.
+Opening the journal fences its previous owner, so a worker that wakes late cannot overwrite newer state.
+"""
+
+import asyncio
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from aiokafka import TopicPartition
+
+from swarmscope.detectors.state import ScopeKey
+from swarmscope.schemas.errors import SwarmscopeError
+from swarmscope.schemas.settings import Settings
+from swarmscope.sdk.connection import close, new_producer
+from swarmscope.sdk.topics import Topics
+from swarmscope.streams.log_reader import LogReader
+from swarmscope.streams.wire import FORMAT, NewerFormatError
+
+_CHUNK_BYTES = 256 * 1024
+_HEADER = b"header"
+
+Change = tuple[str, ScopeKey, bytes | None]
+
+
+class Stored(NamedTuple):
+    position: int
+    swarms: dict[str, dict[ScopeKey, bytes]]
+
+
+class Entries:
+    """Turns scopes into small records and back. Only chunks that differ from the stored ones are written."""
+
+    def __init__(self, partitions: int):
+        self._partitions = partitions
+        self._digests: dict[tuple[str, ScopeKey], list[bytes]] = {}
+
+    def restore(self, records: Mapping[bytes, bytes]) -> Stored:
+        if _HEADER not in records:
+            return Stored(0, {})
+        header = json.loads(records[_HEADER])
+        if header["format"] > FORMAT:
+            raise NewerFormatError("the stored state", header["format"])
+        if header["partitions"] != self._partitions:
+            raise SwarmscopeError(
+                f"the state was saved when the internal topic had {header['partitions']} partitions, and it now has "
+                f"{self._partitions}, which would part swarms from their state. Start afresh with another kafka.prefix."
+            )
+        chunks: dict[tuple[str, ScopeKey], dict[int, bytes]] = defaultdict(dict)
+        for key, value in records.items():
+            if key != _HEADER:
+                swarm, kind, name, number = json.loads(key)
+                chunks[swarm, (kind, name)][number] = value
+        swarms: dict[str, dict[ScopeKey, bytes]] = defaultdict(dict)
+        for (swarm, scope), numbered in chunks.items():
+            ordered = [numbered[number] for number in range(len(numbered))]
+            self._digests[swarm, scope] = [_digest(chunk) for chunk in ordered]
+            swarms[swarm][scope] = b"".join(ordered)
+        return Stored(header["position"], swarms)
+
+    def write(self, position: int, changes: Iterable[Change]) -> list[tuple[bytes, bytes | None]]:
+        header = {"format": FORMAT, "partitions": self._partitions, "position": position}
+        records: list[tuple[bytes, bytes | None]] = [(_HEADER, json.dumps(header).encode())]
+        for swarm, scope, data in changes:
+            chunks = [(data or b"")[start : start + _CHUNK_BYTES] for start in range(0, len(data or b""), _CHUNK_BYTES)]
+            old, new = self._digests.pop((swarm, scope), []), [_digest(chunk) for chunk in chunks]
+            for number in range(max(len(old), len(new))):
+                if old[number : number + 1] != new[number : number + 1]:
+                    key = json.dumps([swarm, *scope, number]).encode()
+                    records.append((key, chunks[number] if number < len(chunks) else None))
+            if new:
+                self._digests[swarm, scope] = new
+        return records
+
+
+class Journal:
+    def __init__(self, settings: Settings, partition: int, partitions: int):
+        self._partition = TopicPartition(Topics(settings).state, partition)
+        self._producer = new_producer(settings, transactional_id="{}-{}".format(*self._partition))
+        self._entries = Entries(partitions)
+
+    async def open(self, log: LogReader) -> Stored:
+        await self._producer.start()
+        # A transaction counts as committed just before it becomes readable. The broker finishes the last owner's
+        # before it lets ours start, so everything up to this end is final.
+        first, end = await log.bounds(self._partition)
+        records: dict[bytes, bytes] = {}
+        async for batch in log.read(self._partition, first, end):
+            for record in batch:
+                if record.value is None:
+                    records.pop(record.key or b"", None)
+                else:
+                    records[record.key or b""] = record.value
+        return self._entries.restore(records)
+
+    async def save(self, position: int, changes: Iterable[Change]) -> None:
+        records = await asyncio.to_thread(self._entries.write, position, changes)
+        topic, number = self._partition
+        async with self._producer.transaction():
+            await asyncio.gather(*[await self._producer.send(topic, value, key, number) for key, value in records])
+
+    async def close(self) -> None:
+        await close(self._producer)
+
+
+def _digest(chunk: bytes) -> bytes:
+    return hashlib.sha256(chunk).digest()[:16]

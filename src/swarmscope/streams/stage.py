@@ -1,0 +1,132 @@
+"""The loop that both stages run: take records in order, process them, await delivery, and only then ack."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import AsyncExitStack, suppress
+from typing import Any, NamedTuple
+
+from swarmscope.schemas.records import Record
+from swarmscope.schemas.settings import Settings
+from swarmscope.sdk.connection import new_producer, new_reader, started
+from swarmscope.sdk.topics import Topics
+from swarmscope.streams.faust_app import Delivery, Input, Subscription
+from swarmscope.streams.log_reader import LogReader
+
+_IDLE_SECONDS = 0.25
+
+
+class Outgoing(NamedTuple):
+    topic: str
+    key: str | None
+    value: bytes
+    partition: int | None = None
+
+
+class Stage(ABC):
+    """Any exception ends the worker. Nothing unfinished has been acked by then, so a restart loses nothing."""
+
+    name: str
+
+    def __init__(self, settings: Settings):
+        self.settings = settings
+        self.topics = Topics(settings)
+        self.positions: dict[Any, int] = {}  # the next offset of each partition that is open
+        self.last_progress = time.monotonic()
+        self.ready = False
+        self._busy = asyncio.Lock()
+        self._subscription = Subscription(settings, self.topics.group(self.name), self.sources())
+        self._producer = new_producer(settings)
+        self._consumer = new_reader(settings)
+        self.log = LogReader(self._consumer, settings.worker.batch)
+
+    @abstractmethod
+    def sources(self) -> list[str]: ...
+
+    @abstractmethod
+    async def open(self, partition: Any) -> int:
+        """Take a partition over. Returns the offset to go on from."""
+
+    @abstractmethod
+    async def process(self, records: Sequence[Input]) -> None:
+        """Handle records, and return once all that they give is delivered."""
+
+    async def upkeep(self) -> None:  # noqa: B027 (optional)
+        """Runs between batches, and regularly when there are none."""
+
+    async def release(self) -> None:  # noqa: B027 (optional)
+        """Runs before all partitions are given up."""
+
+    @property
+    def assigned(self) -> set[Any]:
+        return self._subscription.assigned
+
+    async def run(self, stop: asyncio.Event) -> None:
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(started(self._producer))
+            await stack.enter_async_context(started(self._consumer))
+            await stack.enter_async_context(self._subscription.running(self._give_up_partitions))
+            while not stop.is_set():
+                deliveries = await self._take()
+                async with self._busy:
+                    await self._handle([d for d in deliveries if d.record.partition in self.assigned])
+                    await self.upkeep()
+                self._subscription.check()
+                self.ready = not self._subscription.rebalancing
+                if self.ready:
+                    self.last_progress = time.monotonic()
+            await self._give_up_partitions()
+
+    async def send(self, messages: Iterable[Outgoing]) -> None:
+        receipts = [
+            await self._producer.send(topic, value, None if key is None else key.encode(), partition)
+            for topic, key, value, partition in messages
+        ]
+        await asyncio.gather(*receipts)
+
+    def outgoing(self, record: Record) -> Outgoing:
+        return Outgoing(self.topics.for_record(record), record.swarm, record.to_json())
+
+    async def _give_up_partitions(self) -> None:
+        async with self._busy:
+            await self.release()
+            self.positions.clear()
+
+    async def _take(self) -> list[Delivery]:
+        """Whatever has arrived: one record when it is quiet, a full batch under load."""
+        queue, deliveries = self._subscription.queue, []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_IDLE_SECONDS):
+                deliveries.append(await queue.get())
+        while not queue.empty():
+            deliveries.append(queue.get_nowait())
+        return deliveries
+
+    async def _handle(self, deliveries: list[Delivery]) -> None:
+        by_partition = defaultdict(list)
+        for delivery in deliveries:
+            by_partition[delivery.record.partition].append(delivery.record)
+        batch: list[Input] = []
+        for partition, records in by_partition.items():
+            if partition not in self.positions:
+                self.positions[partition] = await self.open(partition)
+            for record in records:
+                # Faust is not trusted to deliver every record. Looking into each gap also makes the real gaps of
+                # compacted and transactional topics safe, and replays what came after the last saved state.
+                if record.offset > self.positions[partition]:
+                    async for missed in self.log.read(partition, self.positions[partition], record.offset):
+                        await self._process(batch + missed)
+                        batch = []
+                if record.offset >= self.positions[partition]:
+                    batch.append(record)
+                    self.positions[partition] = record.offset + 1
+        await self._process(batch)
+        for delivery in deliveries:
+            await delivery.ack()
+
+    async def _process(self, records: list[Input]) -> None:
+        if records:
+            await self.process(records)
+            self.last_progress = time.monotonic()

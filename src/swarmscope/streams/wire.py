@@ -1,0 +1,57 @@
+"""The records of the internal topic, from intake to detect."""
+
+from msgspec import DecodeError, Struct
+
+from swarmscope.detectors.observation import Observation, Signals
+from swarmscope.detectors.state import pack, unpack
+from swarmscope.schemas.errors import SwarmscopeError
+from swarmscope.schemas.events import Event
+
+FORMAT = 1
+
+
+class NewerFormatError(SwarmscopeError):
+    def __init__(self, what: str, found: int):
+        super().__init__(f"{what} has format {found}, from a newer swarmscope; this one reads {FORMAT}. Upgrade it.")
+
+
+class Source(Struct, array_like=True):
+    """Where intake found something. One Kafka record can hold several events."""
+
+    partition: str
+    offset: int
+    index: int
+    timestamp: float
+
+
+class Prepared(Struct, tag="event"):
+    source: Source
+    model: str
+    event: bytes
+    signals: Signals
+
+    def observation(self) -> Observation:
+        return Observation(Event.model_validate_json(self.event), self.signals)
+
+
+class Tick(Struct, tag="tick"):
+    """The wall clock. It is logged, so that detect reads the same times again after a crash."""
+
+    seconds: float
+
+
+Message = Prepared | Tick
+
+
+def encode(message: Message) -> bytes:
+    return bytes([FORMAT]) + pack(message)
+
+
+def decode(data: bytes) -> Message:
+    """Raises ValueError for what intake did not write."""
+    if len(data) > 1 and FORMAT < data[0] < 32 and data[1] & 0xF0 == 0x80:
+        raise NewerFormatError("a record in the internal topic", data[0])
+    try:
+        return unpack(data[1:], Message)  # type: ignore[arg-type]
+    except DecodeError as error:
+        raise ValueError("not written by swarmscope's intake") from error

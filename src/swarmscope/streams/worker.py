@@ -1,0 +1,57 @@
+"""Runs the stages until told to stop, or until one of them fails or stalls."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Collection
+
+from swarmscope.detectors.engine import Engine
+from swarmscope.embeddings.backends import load_embedder
+from swarmscope.pipeline.preparation import Preparer
+from swarmscope.schemas.errors import SwarmscopeError
+from swarmscope.schemas.settings import Settings
+from swarmscope.sdk.topics import Topics
+from swarmscope.streams.detect import Detect
+from swarmscope.streams.intake import Intake
+from swarmscope.streams.stage import Stage
+
+STAGES = ("intake", "detect")
+
+log = logging.getLogger(__name__)
+
+
+async def run_worker(settings: Settings, stop: asyncio.Event, names: Collection[str] = STAGES) -> None:
+    """Setting `stop` finishes the batches in hand, saves the state and commits."""
+    topics = Topics(settings)
+    partitions = await topics.create([*topics.inputs, *topics.outputs, topics.internal, topics.state])
+    if partitions[topics.state] < partitions[topics.internal]:
+        raise SwarmscopeError(f"{topics.state} needs as many partitions as {topics.internal}")
+    stages: list[Stage] = []
+    if "intake" in names:
+        preparer = await asyncio.to_thread(lambda: Preparer(settings, load_embedder(settings)))
+        stages.append(Intake(settings, preparer))
+    if "detect" in names:
+        stages.append(Detect(settings, partitions[topics.internal], Engine(settings)))
+    tasks = [asyncio.create_task(stage.run(stop)) for stage in stages]
+    try:
+        await _supervise(stages, tasks, settings)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=20)
+
+
+async def _supervise(stages: list[Stage], tasks: list[asyncio.Task[None]], settings: Settings) -> None:
+    announced = False
+    while True:
+        done, pending = await asyncio.wait(tasks, timeout=0.2, return_when=asyncio.FIRST_EXCEPTION)
+        for task in done:
+            task.result()
+        if not pending:
+            return
+        for stage in stages:
+            if time.monotonic() - stage.last_progress > settings.worker.stall_seconds:
+                raise SwarmscopeError(f"{stage.name} made no progress for {settings.worker.stall_seconds:g} seconds")
+        if not announced and all(stage.ready for stage in stages):
+            log.info("Worker ready: %s, in %s mode", " and ".join(stage.name for stage in stages), settings.mode)
+            announced = True
