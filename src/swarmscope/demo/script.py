@@ -36,7 +36,7 @@ SCENES = (
                 "engineer: Yes, if we first save the payment as pending, and reconnect once the provider has answered.",
                 "analyst: Pending payments need a sweep, in case checkout crashes while it waits for the provider.",
                 "planner: Add that sweep for pending payments, and keep the checkout change behind a flag tonight.",
-                "engineer: The patch now commits a pending payment and frees the connection before calling the provider.",
+                "engineer: The patch commits a pending payment and frees the connection before calling the provider.",
                 "analyst: I replayed evening checkout traffic against the patch, and no payment request timed out.",
                 "planner: How many database connections did the payment service use at the peak of that replay?",
                 "analyst: At the checkout peak the payment service used nine connections, well within its pool.",

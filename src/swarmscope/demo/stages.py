@@ -12,8 +12,8 @@ from swarmscope.pipeline.monitor import Monitor
 from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.settings import Settings
 from swarmscope.sdk.connection import new_producer, new_reader, started
-from swarmscope.sdk.topics import Topics
 from swarmscope.sdk.lag import wait_until_processed
+from swarmscope.sdk.topics import Topics
 from swarmscope.streams.worker import run_worker
 
 Play = Callable[[list[dict[str, Any]]], Awaitable[list[dict[str, Any]]]]

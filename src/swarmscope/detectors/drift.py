@@ -117,7 +117,8 @@ def _judge_message(step: Step, course: Course, vector: Array) -> Iterator[Output
         suspicion.score = max(0.0, suspicion.score + evidence)
     if not state.swarm.score:
         state.swarm.held.clear()
-    if not own.score and state.agents.pop(agent, None):
+    if not own.score and agent in state.agents:
+        del state.agents[agent]
         # A short aside was part of the work after all. A longer stretch stays out of the normal, alert or not.
         for cleared in own.held if len(own.held) <= _ASIDE else []:
             _accept(step, cleared)

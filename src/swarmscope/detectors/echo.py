@@ -112,7 +112,7 @@ def _compare(step: Step, turn: Turn, source: Turn) -> Likeness:
 
 
 def _meaning_needed(step: Step) -> float:
-    return step.settings.echo.meaning - _SHORT_ALLOWANCE * float(min(1, _SHORT_WORDS / len(step.words)) ** 1.5)
+    return step.settings.echo.meaning - _SHORT_ALLOWANCE * float(min(1, _SHORT_WORDS / len(step.words)) ** 2)
 
 
 def _is_template(step: Step, turn: Turn, source: Turn, chain: Chain) -> bool:
@@ -143,7 +143,7 @@ def _weaken(chain: Chain, turn: Turn) -> None:
 
 def _finding(step: Step, chain: Chain) -> Finding | None:
     needed, links = step.settings.echo.restatements, chain.links
-    strength = round(sum(link.weight for link in links), 6)
+    strength = max(sum(link.weight == 1 for link in links), round(_MEANING_WEIGHT * len(links), 6))
     restaters = sorted({link.agent for link in links})
     # One short assent each is a vote. It becomes an echo when it goes round again.
     is_vote = len(step.words) <= _VOTE_WORDS and len(restaters) == len(links)

@@ -138,5 +138,7 @@ def _judge(step: Step, streak: list[Said], channel: str) -> Repetition | None:
         return None  # saying what the others say is an echo
     agents = sorted(turns)
     what = {"blank": "blank messages", "pleasantries": "pleasantries", "cycle": "repeats of earlier messages"}[pattern]
-    summary = f"{listed(agents)} {'has' if len(agents) == 1 else 'have'} sent nothing but {what} for {len(streak)} turns."
+    summary = (
+        f"{listed(agents)} {'has' if len(agents) == 1 else 'have'} sent nothing but {what} for {len(streak)} turns."
+    )
     return Repetition(pattern, len(streak), needed, agents, summary, [said.event for said in streak[-8:]])

@@ -14,6 +14,7 @@ _CHARACTERS_READ = 8192
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 _BUCKETS = 1 << 15
 _HALVE_AT = 4000
+_PRIOR_MESSAGES = 50  # so that a swarm's first few messages, which may be an echo, cannot make words boilerplate
 
 
 def split_words(text: str) -> list[str]:
@@ -53,6 +54,6 @@ class WordCounts(State, tag="words"):
             self.messages //= 2
 
     def weights(self, words: Array) -> Array:
-        # The floor keeps one-off words, such as ids, from outweighing all the rest.
-        share = (self.counts[words % _BUCKETS] + 1.0) / (self.messages + 2.0)
-        return np.asarray(-np.log(np.maximum(share, 0.01)))
+        # The added hundredth keeps one-off words, such as ids, from outweighing all the rest.
+        share = self.counts[words % _BUCKETS] / (self.messages + _PRIOR_MESSAGES)
+        return np.asarray(np.log(1.02 / (share + 0.01)))

@@ -1,11 +1,14 @@
 """Formats, starts and stops a one-node KRaft cluster on loopback."""
 
 import base64
+import ctypes
+import signal
 import socket
 import subprocess
+import sys
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +17,7 @@ from swarmscope.devbroker.artifacts import BrokerUnavailableError, fetch_jars, f
 HOST = "127.0.0.1"
 _START_SECONDS = 120
 _STOP_SECONDS = 30
+_PR_SET_PDEATHSIG = 1
 _STARTED = "Kafka Server started"
 _LOGGING = """
 appender.out.type=Console
@@ -30,6 +34,14 @@ def free_port() -> int:
     with socket.socket() as probe:
         probe.bind((HOST, 0))
         return int(probe.getsockname()[1])
+
+
+def _end_with_parent() -> Callable[[], object] | None:
+    """On Linux, keeps Kafka from outliving a parent that is killed."""
+    if sys.platform != "linux":
+        return None
+    prctl = ctypes.CDLL(None).prctl
+    return lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM))
 
 
 class LocalBroker:
@@ -67,6 +79,7 @@ class LocalBroker:
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
+                preexec_fn=_end_with_parent(),
             )
         try:
             self._await_start(self._process)

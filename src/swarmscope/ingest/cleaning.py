@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from typing import Any
 
 from swarmscope.ingest.decoding import decode_json
@@ -66,10 +67,8 @@ def _shorten(text: str, redactor: Redactor, limit: int) -> tuple[str, bool]:
 
 def _clean_value(value: Any, redactor: Redactor) -> Any:
     if isinstance(value, str) and value.lstrip().startswith("{"):
-        try:
+        with suppress(BadEventError):  # what only looks like JSON stays text
             value = decode_json(value)
-        except BadEventError:
-            pass  # it only looked like JSON, and stays text
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
     if len(text.encode()) <= MAX_TEXT_BYTES:
         return redactor.value(value)

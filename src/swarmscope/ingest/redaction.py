@@ -40,7 +40,14 @@ class _Rule:
 _NAMED = ("pass", "pwd", "secret", "key", "token")
 # Every repeat is bounded or possessive and starts at a boundary, which keeps matching linear.
 _RULES = (
-    _Rule("key", ("private key",), re.compile(r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[^-]*+(?:-(?!----)[^-]*+)*+(?:-----END [A-Z ]{0,50}-----)?)")),
+    _Rule(
+        "key",
+        ("private key",),
+        re.compile(
+            r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+            r"[^-]*+(?:-(?!----)[^-]*+)*+(?:-----END [A-Z ]{0,50}-----)?)"
+        ),
+    ),
     _Rule(
         "key",
         ("sk-", "k_live", "k_test", "akia", "asia", "gh", "github_pat", "xox", "aiza", "hf_", "glpat", "gsk_", "npm_"),
@@ -50,7 +57,12 @@ _RULES = (
         ),
     ),
     _Rule("token", ("eyj",), re.compile(r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)")),
-    _Rule("token", ("bearer", "basic"), re.compile(r"(?i:\bbearer|authorization\W{1,4}basic) ([\w.~+/=-]{12,}+)"), _is_not_a_word),
+    _Rule(
+        "token",
+        ("bearer", "basic"),
+        re.compile(r"(?i:\bbearer|authorization\W{1,4}basic) ([\w.~+/=-]{12,}+)"),
+        _is_not_a_word,
+    ),
     _Rule("password", ("://",), re.compile(r"://[^\s/:@]{0,128}+:([^\s/@]{1,256}+)@")),
     _Rule(
         "password",
@@ -65,14 +77,18 @@ _RULES = (
     _Rule(
         "password",
         _NAMED,
-        re.compile(rf"(?:{_SECRET_WORDS}|(?<![a-z])token)(?: ?[:=] ?| is:? )([^\s\"',;]{{5,255}}[^\s\"',;.!?)])", re.IGNORECASE),
+        re.compile(
+            rf"(?:{_SECRET_WORDS}|(?<![a-z])token)(?: ?[:=] ?| is:? )([^\s\"',;]{{5,255}}[^\s\"',;.!?)])", re.IGNORECASE
+        ),
         _is_not_a_word,
     ),
     _Rule("email", ("@",), re.compile(r"(?<![\w.+%-])([\w.+%-]{1,64}+@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,24})")),
     _Rule(
         "card",
         tuple("23456"),
-        re.compile(r"(?<![\w.-])([2-6][0-9]{3}(?:[0-9]{10,15}|(?:[ -][0-9]{4}){3}|[ -][0-9]{6}[ -][0-9]{4,5}))(?![\w-])"),
+        re.compile(
+            r"(?<![\w.-])([2-6][0-9]{3}(?:[0-9]{10,15}|(?:[ -][0-9]{4}){3}|[ -][0-9]{6}[ -][0-9]{4,5}))(?![\w-])"
+        ),
         _is_card,
     ),
 )

@@ -57,7 +57,7 @@ class DriftSettings(DetectorSection):
 class EchoSettings(DetectorSection):
     wording: float = Field(0.6, gt=0, le=1)
     """Overlap of words at which a message restates another."""
-    meaning: float = Field(0.97, gt=0, le=1)
+    meaning: float = Field(0.975, gt=0, le=1)
     """Cosine at which a long message restates another. Short ones need less."""
     restatements: int = Field(3, ge=2, le=12)
     """Restatements in a row that make an echo. Lower is more sensitive."""

@@ -169,7 +169,7 @@ class Settings(Section):
         return _validate(_merge(self.model_dump(exclude_unset=True), changes))
 
 
-class _Variables(Settings, BaseSettings):
+class _Variables(Settings, BaseSettings):  # type: ignore[misc]
     """Tells pydantic-settings which variables to look for. Settings() itself never reads the environment."""
 
 

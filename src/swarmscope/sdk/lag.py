@@ -33,9 +33,22 @@ async def committed_offsets(admin: Any, group: str) -> dict[Any, int]:
             return {partition: entry.offset for partition, entry in offsets.items() if entry.offset >= 0}
 
 
-async def records_behind(admin: Any, group: str, ends: dict[Any, int]) -> int:
+async def oldest_waiting(admin: Any, reader: Any, group: str, ends: dict[Any, int]) -> float | None:
+    """The timestamp of the oldest record below `ends` that the group has yet to process, if there is one.
+
+    Offsets alone cannot tell, because a transaction's marker takes an offset and is never processed.
+    """
     committed = await committed_offsets(admin, group)
-    return sum(max(0, end - committed.get(partition, 0)) for partition, end in ends.items())
+    behind = [partition for partition, end in ends.items() if committed.get(partition, 0) < end]
+    timestamps = []
+    for partition in behind:
+        reader.assign([partition])
+        reader.seek(partition, committed.get(partition, 0))
+        records: list[Any] = []
+        while not records and await reader.position(partition) < ends[partition]:
+            records = (await reader.getmany(timeout_ms=50, max_records=1)).get(partition, [])
+        timestamps += [record.timestamp / 1000 for record in records if record.offset < ends[partition]]
+    return min(timestamps, default=None)
 
 
 async def wait_until_processed(settings: Settings) -> None:
@@ -44,5 +57,5 @@ async def wait_until_processed(settings: Settings) -> None:
     async with admin_client(settings) as admin, started(new_reader(settings)) as reader:
         for stage, sources in (("intake", topics.inputs), ("detect", [topics.internal])):
             ends = await end_offsets(admin, reader, sources)
-            while await records_behind(admin, topics.group(stage), ends):  # noqa: ASYNC110 (Kafka must be asked)
-                await asyncio.sleep(0.2)
+            while await oldest_waiting(admin, reader, topics.group(stage), ends) is not None:  # noqa: ASYNC110
+                await asyncio.sleep(0.3)

@@ -115,7 +115,12 @@ class Subscription:
         async for event in stream.noack().events():
             message = event.message
             record = Input(
-                TopicPartition(*message.tp), message.offset, message.timestamp, message.key, message.value, message.headers or ()
+                TopicPartition(*message.tp),
+                message.offset,
+                message.timestamp,
+                message.key,
+                message.value,
+                message.headers or (),
             )
             await self.queue.put(Delivery(record, partial(stream.ack, event)))
 

@@ -59,7 +59,9 @@ class Intake(Stage):
             for index, item in enumerate(self._reader.read(record.value, origin)):
                 if isinstance(item, Event):
                     events.append(item)
-                    sources.append(wire.Source("{}:{}".format(*record.partition), record.offset, index, record.timestamp))
+                    sources.append(
+                        wire.Source("{}:{}".format(*record.partition), record.offset, index, record.timestamp)
+                    )
                 else:
                     messages.append(self.outgoing(item))
         for source, observation in zip(sources, self._preparer.prepare(events), strict=True):

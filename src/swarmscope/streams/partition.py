@@ -46,7 +46,9 @@ class Partition:
         if not marks.advance(message.source):
             return []
         if marks.model not in (None, message.model):
-            log.warning("Swarm %r: the model changed from %s to %s; baselines start anew", name, marks.model, message.model)
+            log.warning(
+                "Swarm %r: the model changed from %s to %s; baselines start anew", name, marks.model, message.model
+            )
             self._engine.forget_vectors(state)
             state.scope(SWARM)[Counts].add("model_changes")
         marks.model = message.model

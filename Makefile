@@ -1,0 +1,48 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+EXTRA := .venv-extra/bin
+CORPUS ?= ../shared/corpus
+
+.PHONY: demo test lint test-extra test-install test-corpus docs
+
+demo: .venv/.installed
+	$(BIN)/swarmscope demo
+
+test: .venv/.test-installed
+	$(BIN)/pytest
+
+lint: .venv/.lint-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/generate_docs.py --check
+
+# PyTorch is a large download, so the extra has an environment of its own.
+test-extra: .venv-extra/.installed
+	$(EXTRA)/pytest -m extra
+
+test-install: .venv/.test-installed
+	$(BIN)/pytest -m install
+
+test-corpus: .venv/.test-installed
+	CORPUS=$(CORPUS) $(BIN)/pytest -m corpus -s
+
+docs: .venv/.installed
+	$(BIN)/python scripts/generate_docs.py
+
+.venv/bin/pip .venv-extra/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("swarmscope needs Python 3.11 or later")'
+	$(PYTHON) -m venv $(firstword $(subst /, ,$@))
+
+.venv/.installed: pyproject.toml constraints.txt | .venv/bin/pip
+	$(BIN)/pip install -q -c constraints.txt -e .
+	@touch $@
+
+.venv/.%-installed: pyproject.toml constraints.txt | .venv/bin/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[$*]'
+	@touch $@
+
+.venv-extra/.installed: pyproject.toml constraints.txt | .venv-extra/bin/pip
+	$(EXTRA)/pip install -q -c constraints.txt -e '.[test,sentence-transformers]'
+	@touch $@

@@ -1,0 +1,1 @@
+"""A backtest of the detectors on the user's own recordings."""

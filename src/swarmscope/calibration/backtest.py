@@ -1,0 +1,156 @@
+"""Replays a recording, as it is and with faults spliced in, under given settings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from pydantic import BaseModel
+
+from swarmscope.calibration.episodes import split_episodes
+from swarmscope.calibration.labels import Label, place_labels
+from swarmscope.calibration.rates import Rate
+from swarmscope.calibration.splicing import SHARE, Fault, Splicer
+from swarmscope.detectors.engine import Engine
+from swarmscope.detectors.observation import Observation
+from swarmscope.detectors.state import SwarmState
+from swarmscope.pipeline.preparation import Preparer
+from swarmscope.schemas.records import Alert
+from swarmscope.schemas.settings import Settings
+
+_SMALL_RECORDING = 5000  # events; below this, every run gets a fault in one of three copies
+_SAME_PROBLEM = ({"drift", "coherence"}, {"echo", "loop"})
+
+Firings = dict[int, list[tuple[int, Alert]]]  # by episode, each with its place in the recording
+
+
+class Figures(BaseModel):
+    incidents: int
+    alerted: Rate
+    false_alarms: Rate
+    confirmed_false: int
+    recall: Rate
+    recall_by_fault: dict[str, Rate]
+    culprit_named: Rate
+    labelled_recall: Rate
+    median_delay: float | None
+
+
+@dataclass
+class _Copy:
+    observations: list[Observation]
+    episodes: list[int | None]
+    faults: list[Fault]
+
+
+@dataclass
+class Trial:
+    untouched: Firings
+    spliced: list[Firings]
+
+
+def family(detector: str | None) -> set[str]:
+    return next((names for names in _SAME_PROBLEM if detector in names), {detector or ""})
+
+
+class Backtest:
+    def __init__(self, observations: list[Observation], labels: Sequence[Label], preparer: Preparer, seed: int):
+        events = [observation.event for observation in observations]
+        self.episodes = split_episodes(events)
+        self.labels = place_labels(labels, events, self.episodes)
+        episode_at = {position: number for number, episode in enumerate(self.episodes) for position in episode}
+        self._original = _Copy(observations, [episode_at.get(position) for position in range(len(events))], [])
+        self._copies = []
+        splicer = Splicer(observations, self.episodes, seed)
+        spared = {number for number, label in self.labels if label.label == "real"}
+        for share in range(SHARE if len(events) < _SMALL_RECORDING else 1):
+            edits, faults = splicer.splice(share, spared)
+            copy = _Copy([], [], faults)
+            for position, observation in enumerate(observations):
+                replacements = preparer.prepare(edits[position]) if position in edits else [observation]
+                copy.observations += replacements
+                copy.episodes += [episode_at.get(position)] * len(replacements)
+            self._copies.append(copy)
+
+    def run(self, settings: Settings) -> Trial:
+        return Trial(_firings(self._original, settings), [_firings(copy, settings) for copy in self._copies])
+
+    def figures(self, trial: Trial, detector: str | None) -> Figures:
+        """For one detector, or with None for all together."""
+        own = {
+            number: [alert for _, alert in firings if detector in (None, alert.detector)]
+            for number, firings in trial.untouched.items()
+        }
+        alerted = {number for number, alerts in own.items() if alerts}
+        false = {number for number in alerted if any(not self._says("real", number, a.detector) for a in own[number])}
+        real = [
+            (number, label)
+            for number, label in self.labels
+            if label.label == "real" and (None in (detector, label.detector) or label.detector == detector)
+        ]
+        found = sum(
+            any(
+                alert.detector in family(label.detector or detector or alert.detector)
+                for _, alert in trial.untouched.get(number, [])
+            )
+            for number, label in real
+        )
+        catches = self._catches(trial, detector)
+        by_fault = defaultdict(list)
+        for fault, hit in catches:
+            by_fault[fault.kind].append(hit is not None)
+        hits = [(fault, hit) for fault, hit in catches if hit]
+        return Figures(
+            incidents=len({alert.incident for alerts in own.values() for alert in alerts}),
+            alerted=Rate(count=len(alerted), of=len(self.episodes)),
+            false_alarms=Rate(count=len(false), of=len(self.episodes)),
+            confirmed_false=sum(any(self._says("false_alarm", n, a.detector) for a in own[n]) for n in false),
+            recall=Rate(count=len(hits), of=len(catches)),
+            recall_by_fault={kind: _rate(caught) for kind, caught in sorted(by_fault.items())},
+            culprit_named=_rate([alert.agents == [fault.agent] for fault, (_, alert) in hits if fault.agent]),
+            labelled_recall=Rate(count=found, of=len(real)),
+            median_delay=median(delay for _, (delay, _) in hits) if hits else None,
+        )
+
+    def _says(self, judgement: str, episode: int, detector: str) -> bool:
+        return any(
+            number == episode and label.label == judgement and detector in family(label.detector or detector)
+            for number, label in self.labels
+        )
+
+    def _catches(self, trial: Trial, detector: str | None) -> list[tuple[Fault, tuple[int, Alert] | None]]:
+        """Each fault, with the delay and the alert if it was caught."""
+        catches = []
+        for copy, firings in zip(self._copies, trial.spliced, strict=True):
+            places = {(o.event.swarm, o.event.id): place for place, o in enumerate(copy.observations)}
+            for fault in copy.faults:
+                names = family(fault.detector)
+                if detector not in (None, fault.detector) and not (detector == "coherence" and detector in names):
+                    continue
+                # A run that alerts without the fault says nothing about it.
+                if any(alert.detector in names for _, alert in trial.untouched.get(fault.episode, [])):
+                    continue
+                swarm = self._original.observations[self.episodes[fault.episode][0]].event.swarm
+                spliced = [places[swarm, event] for event in fault.events]
+                hits = (
+                    (sum(start <= place for start in spliced), alert)
+                    for place, alert in firings.get(fault.episode, [])
+                    if alert.detector in names and place >= spliced[0]
+                )
+                catches.append((fault, next(hits, None)))
+        return catches
+
+
+def _rate(outcomes: list[bool]) -> Rate:
+    return Rate(count=sum(outcomes), of=len(outcomes))
+
+
+def _firings(copy: _Copy, settings: Settings) -> Firings:
+    engine = Engine(settings)
+    swarms: dict[str, SwarmState] = defaultdict(SwarmState)
+    firings: Firings = defaultdict(list)
+    for place, (observation, episode) in enumerate(zip(copy.observations, copy.episodes, strict=True)):
+        for record in engine.observe(swarms[observation.event.swarm], observation):
+            if isinstance(record, Alert) and record.state == "firing" and episode is not None:
+                firings[episode].append((place, record))
+    return firings

@@ -1,0 +1,87 @@
+import os
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+from support.bus import Bus
+
+from swarmscope import Monitor, Settings
+from swarmscope.devbroker.artifacts import BrokerUnavailableError, fetch_jars, find_java
+from swarmscope.devbroker.broker import LocalBroker
+from swarmscope.embeddings.backends import load_embedder
+
+hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    return load_embedder(Settings())
+
+
+@pytest.fixture
+def watch(embedder):
+    """Plays events through a new monitor with the real model. Keywords change its settings."""
+
+    def play(events, **changes):
+        monitor = Monitor(Settings().changed(changes), embedder)
+        return [record for n, event in enumerate(events) for record in monitor.observe({"id": f"e{n}"} | event)]
+
+    return play
+
+
+def without_kafka(reason):
+    message = f"NO KAFKA, SO THE WORKER WAS NOT TESTED: {reason}"
+    if os.environ.get("CI", "").lower() == "true":
+        pytest.fail(message, pytrace=False)
+    pytest.skip(message)
+
+
+def docker_answers():
+    import docker
+
+    if not os.environ.get("DOCKER_HOST") and not Path("/var/run/docker.sock").exists():
+        return False
+    try:
+        return docker.from_env(timeout=5).ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+@pytest.fixture(scope="session")
+def own_broker(tmp_path_factory):
+    """Starts a broker that a test may configure or restart."""
+    try:
+        find_java()
+        fetch_jars(Settings().cache_dir)
+    except BrokerUnavailableError as error:
+        without_kafka(error)
+    with ExitStack() as stack:
+
+        def start(**properties):
+            data = tmp_path_factory.mktemp("kafka")
+            return stack.enter_context(LocalBroker(data, Settings().cache_dir, properties=properties))
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def kafka(request):
+    if not docker_answers():
+        yield request.getfixturevalue("own_broker")().address
+        return
+    from testcontainers.community.kafka import KafkaContainer
+
+    container = KafkaContainer().with_kraft()
+    for name in ("REPLICATION_FACTOR", "MIN_ISR", "NUM_PARTITIONS"):
+        container.with_env(f"KAFKA_TRANSACTION_STATE_LOG_{name}", "1")
+    with container:
+        yield container.get_bootstrap_server()
+
+
+@pytest.fixture
+def bus(kafka, tmp_path):
+    with Bus(kafka, f"t{uuid.uuid4().hex[:8]}", tmp_path) as bus:
+        yield bus

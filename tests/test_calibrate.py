@@ -1,0 +1,55 @@
+import json
+
+import pytest
+from support.commands import swarmscope, write_events
+from support.traffic import CHECKOUT, HIKING, call, in_run, say
+
+from swarmscope import load_settings
+from swarmscope.calibration.rates import Rate
+
+MARKUP = "<script>alert(1)</script>"
+
+
+@pytest.fixture
+def calibrate(tmp_path):
+    tasks = [CHECKOUT, say("planner analyst", HIKING)]
+    events = [event for run in range(18) for event in in_run(f"r{run}", tasks[run % 2])]
+    events += [event for run in ("x", "y") for event in in_run(run, call(MARKUP, {"a": 1}, "same") * 5)]
+    recording = write_events(tmp_path / "events.jsonl", events)
+
+    def run(*flags):
+        swarmscope("calibrate", recording, "--out", tmp_path / "out", *flags)
+        return json.loads((tmp_path / "out" / "figures.json").read_text())
+
+    return run
+
+
+def row(result, detector, sensitivity):
+    return next(r["figures"] for r in result["rows"] if (r["detector"], r["sensitivity"]) == (detector, sensitivity))
+
+
+def test_a_tight_budget_lowers_the_noisy_detector_only(calibrate, tmp_path):
+    result = calibrate("--budget", "10", "--set", "coherence.window=9", "--set", "redaction.key=hush")
+    assert row(result, "loop", "default")["false_alarms"]["value"] == 2 / 20
+    assert result["within_budget"] and "too few to be sure" in result["advice"]
+    assert all(row(result, name, "default")["recall"]["value"] > 0.7 for name in ("drift", "echo", "loop"))
+    assert 0 < row(result, "drift", "default")["median_delay"] <= 4
+    settings = load_settings(tmp_path / "out" / "settings.toml")
+    assert (settings.loop.repeats, settings.echo.restatements, settings.coherence.window) == (6, 3, 9)
+    assert "hush" not in "".join(path.read_text() for path in (tmp_path / "out").iterdir())
+
+
+def test_labels_turn_false_alarms_into_catches(calibrate, tmp_path):
+    labels = [{"run": "x", "label": "real", "detector": "loop"}, {"run": "y", "label": "false_alarm"}]
+    result = calibrate("--budget", "50", "--labels", write_events(tmp_path / "labels.jsonl", labels))
+    loop = row(result, "loop", "default")
+    assert (loop["false_alarms"]["count"], loop["confirmed_false"], loop["labelled_recall"]["value"]) == (1, 1, 1)
+    assert result["suggested_settings"]["loop"]["repeats"] == 4
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert MARKUP not in page and "&lt;script&gt;" in page
+    assert page.count("data:image/svg+xml") == 3
+
+
+def test_wilson_intervals():
+    assert Rate(count=0, of=50).interval == pytest.approx((0, 0.0713), abs=1e-4)
+    assert Rate(count=8, of=10).interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
