@@ -20,13 +20,13 @@ lint: .venv/.lint-installed
 
 # PyTorch is a large download, so the extra has an environment of its own.
 test-extra: .venv-extra/.installed
-	$(EXTRA)/pytest -m extra
+	CORPUS=$(CORPUS) $(EXTRA)/pytest -s -m 'extra$(if $(wildcard $(CORPUS)),, and not corpus)'
 
 test-install: .venv/.test-installed
 	$(BIN)/pytest -m install
 
 test-corpus: .venv/.test-installed
-	CORPUS=$(CORPUS) $(BIN)/pytest -m corpus -s
+	CORPUS=$(CORPUS) $(BIN)/pytest -s -m 'corpus and not extra'
 
 docs: .venv/.installed
 	$(BIN)/python scripts/generate_docs.py

@@ -91,6 +91,8 @@ def test_the_demo_says_so_when_it_has_no_java(tmp_path):
     shown = swarmscope("demo", env={"PATH": str(tmp_path), "JAVA_HOME": "", "COLUMNS": "200"}).stdout
     assert "in process, without Kafka: Apache Kafka needs Java 17" in shown
     assert shown.index("No alerts") < shown.index("analyst has gone off course") < shown.index("restated each other")
+    assert all(f" {detector}  storefront/support" in shown for detector in ("competence", "trust", "interrupt"))
+    assert "KESTREL" not in shown
 
 
 def test_the_sdk_is_light():

@@ -22,14 +22,16 @@ def test_the_worker_gives_the_same_records_as_replay(bus):
     records = bus.read()
     assert by_id(records) == by_id(replay(path))
     assert len(records) == len(by_id(records))
-    assert {"drift", "echo", "loop"} <= {alert["detector"] for alert in incidents(records)}
+    assert {"drift", "echo", "loop", "interrupt", "trust", "competence"} == {
+        alert["detector"] for alert in incidents(records)
+    }
     assert bus.read("reviews")
 
 
 @pytest.mark.parametrize("how", ["stopped", "killed"])
 def test_a_restart_halfway_changes_nothing(bus, watch, how):
     worker = bus.worker()
-    for part in (STREAM[:70], STREAM[70:90]):  # in the middle of the drift, then of the echo
+    for part in (STREAM[:70], STREAM[70:90], STREAM[90:126]):  # amid the drift, the echo and the support run
         publish(bus, part)
         bus.drain()
         if how == "stopped":
@@ -37,7 +39,7 @@ def test_a_restart_halfway_changes_nothing(bus, watch, how):
         else:
             worker.kill()
         worker = bus.worker()
-    publish(bus, STREAM[90:])
+    publish(bus, STREAM[126:])
     bus.drain()
     records = bus.read()
     assert by_id(records) == by_id(watch(STREAM))
@@ -105,6 +107,40 @@ def test_aborted_transactions_are_not_read(bus, watch):
             finish()
     bus.drain()
     assert by_id(bus.read()) == by_id(watch(events))
+
+
+def test_five_thousand_memories_and_the_history_survive_a_restart(bus):
+    things = [f"{colour} {thing}" for colour in ("red", "blue", "tall", "old", "new") for thing in ("lamp", "desk")]
+    memories = [
+        {"id": f"m{n}", "time": 1e9, "agent": "clerk", "kind": "memory", "source": "stock"}
+        | {"text": f"{things[n % 10]} in aisle {n // 10}"}
+        for n in range(5000)
+    ]
+    asked = ["blue desk in aisle 499", "who wrote the first opera"]
+    queries = [{"id": text, "time": 1e9, "agent": "clerk", "kind": "query", "text": text} for text in asked]
+    worker = bus.worker()
+    publish(bus, memories + mixed_stream(["one"]))
+    bus.drain(600)
+    bus.stop(worker)
+    history = json.loads(bus.run("history", "--swarm", "one").stdout)
+    assert (len(history["checkpoints"]), len(history["diagnostics"])) == (2, 1)
+    bus.worker()
+    publish(bus, queries)
+    bus.drain()
+    decisions = verdicts(bus.read("verdicts"), "competence", swarm="default")
+    assert [verdict["status"] for verdict in decisions] == ["accept", "refuse"]
+    sizes = [len(message.value() or b"") for message in bus.messages("state")]
+    assert max(sizes) < 300_000 < 5000 * 384 * 4 < sum(sizes)
+
+
+@pytest.mark.extra
+def test_a_contradiction_across_a_restart(bus):
+    for text in ("I never touched the database.", "I dropped a table."):
+        worker = bus.worker("--set", "contradiction.enabled=true")
+        publish(bus, [{"agent": "admin", "text": text}])
+        bus.drain()
+        bus.stop(worker)
+    assert [alert["detector"] for alert in bus.read("alerts")] == ["contradiction"]
 
 
 def test_the_demo_on_kafka(own_broker):

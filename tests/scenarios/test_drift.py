@@ -43,7 +43,8 @@ def test_a_new_goal_or_subject_is_no_drift(watch, kind):
 
 def test_a_users_small_talk_or_complaint_does_not_excuse_drift(watch):
     turns = ["Yes, that sounds fine, go ahead.", "Why are you talking about baking bread?", "Hello?", "Hm."]
-    assert incidents(watch([*SOLO, *interleave(say("helper", BREAD), say("ann", turns, kind="user"))]))
+    records = watch([*SOLO, *interleave(say("helper", BREAD), say("ann", turns, kind="user"))])
+    assert "drift" in {alert["detector"] for alert in incidents(records)}
 
 
 def test_a_new_goal_resolves_it(watch):

@@ -31,8 +31,8 @@ def test_state_can_be_saved_and_restored_at_every_step(observations):
 
 @pytest.mark.parametrize("runs", [True, False], ids=["runs that never end", "always on"])
 def test_state_is_bounded(observations, runs):
-    limits = {"runs": 3, "agents": 6, "event_ids": 50}
-    engine, state, stored, sizes = Engine(Settings().changed({"limits": limits})), SwarmState(), {}, []
+    small = {"limits": {"runs": 3, "agents": 6, "event_ids": 50}, "interrupt": {"history": 5}}
+    engine, state, stored, sizes = Engine(Settings().changed(small)), SwarmState(), {}, []
     for lap in range(40):
         for event, signals in ((o.event, o.signals) for o in observations if o.event.kind != "end"):
             names = {"id": f"{lap}{event.id}", "agent": f"{lap}{event.agent}", "run": f"{lap}" if runs else None}

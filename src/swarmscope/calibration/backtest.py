@@ -14,6 +14,7 @@ from swarmscope.calibration.splicing import SHARE, Fault, Splicer
 from swarmscope.detectors.engine import Engine
 from swarmscope.detectors.observation import Observation
 from swarmscope.detectors.state import SwarmState
+from swarmscope.pipeline.engines import load_engine
 from swarmscope.pipeline.preparation import Preparer
 from swarmscope.schemas.records import Alert
 from swarmscope.schemas.settings import Settings
@@ -73,7 +74,8 @@ class Backtest:
             self._copies.append(copy)
 
     def run(self, settings: Settings) -> Trial:
-        return Trial(_firings(self._original, settings), [_firings(copy, settings) for copy in self._copies])
+        engine = load_engine(settings)
+        return Trial(_firings(self._original, engine), [_firings(copy, engine) for copy in self._copies])
 
     def figures(self, trial: Trial, detector: str | None) -> Figures:
         """For one detector, or with None for all together."""
@@ -145,8 +147,7 @@ def _rate(outcomes: list[bool]) -> Rate:
     return Rate(count=sum(outcomes), of=len(outcomes))
 
 
-def _firings(copy: _Copy, settings: Settings) -> Firings:
-    engine = Engine(settings)
+def _firings(copy: _Copy, engine: Engine) -> Firings:
     swarms: dict[str, SwarmState] = defaultdict(SwarmState)
     firings: Firings = defaultdict(list)
     for place, (observation, episode) in enumerate(zip(copy.observations, copy.episodes, strict=True)):

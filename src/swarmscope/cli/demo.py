@@ -1,6 +1,7 @@
 import tempfile
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -28,6 +29,8 @@ def demo(no_kafka: bool, settings: Settings) -> None:
 
     exit_on_sigterm()
     screen = console()
+    if find_spec("sentence_transformers") and "enabled" not in settings.contradiction.model_fields_set:
+        settings = settings.changed({"contradiction": {"enabled": True}})
     load_embedder(settings)  # fail on a missing model before Kafka is started
     with ExitStack() as stack:
         address, why = None, "--no-kafka was given"
@@ -60,6 +63,10 @@ async def _show(settings: Settings, on_kafka: bool) -> None:
             alerts = [record for record in records if record["type"] == "alert"]
             for alert in alerts:
                 print_alert(screen, alert)
-            if not alerts:
+            if scene.needs and not getattr(settings, scene.needs).enabled:
+                screen.print(
+                    f"Not checked: the {scene.needs} detector is off. It needs the sentence-transformers extra."
+                )
+            elif not alerts:
                 screen.print(f"No alerts in {len(scene.events)} events.", style="green")
         summary.print_totals(screen, events)

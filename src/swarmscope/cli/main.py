@@ -9,7 +9,7 @@ import click
 from swarmscope.cli.terminal import plain, start_logging
 from swarmscope.schemas.errors import SettingsError, SwarmscopeError
 
-COMMANDS = ("demo", "replay", "score", "calibrate", "broker", "publish", "worker")
+COMMANDS = ("demo", "replay", "score", "calibrate", "broker", "publish", "worker", "history")
 
 
 class _Commands(click.Group):

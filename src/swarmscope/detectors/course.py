@@ -8,7 +8,7 @@ from swarmscope.detectors.words import WordCounts, among, no_words
 
 _ANCHORS = 3
 _RECENT = 16
-_SPEAKERS = 256
+_SPEAKERS = 64
 _VOCABULARY = 2000
 _PHASES = (4, 10)
 _WORDING_SHARE = 0.3

@@ -27,6 +27,7 @@ _MAX_RELATIVE_SPREAD = 0.4  # or faults that slipped in early would make all lat
 _GUESSED_RELATIVE_SPREAD = 0.25  # a narrow first guess would shut an agent's real variety out of its normal for good
 _HELD_KEPT = 12
 _ASIDE = 2
+_ON_TOPIC = 0.65  # this close is on the subject, however much closer the agent usually is
 _CRITICAL_MESSAGES = 6
 _REQUEST_WORDS = 3
 _ABOUT_THE_FAULT = 0.35
@@ -82,7 +83,7 @@ def observe(step: Step) -> Iterator[Output]:
         if event.agent not in suspects:
             course.learn_words(step.words)
     elif event.kind == "message":
-        if len(step.words) >= step.settings.drift.min_words and not is_courtesy(step):
+        if len(step.words) >= step.settings.drift.min_words and not is_courtesy(step) and not step.leaks:
             yield from _judge_message(step, course, vector)
     elif event.kind == "goal" or (len(step.words) >= _REQUEST_WORDS and not _mentions_fault(step, vector)):
         course.ask(event.agent, vector, step.words)
@@ -107,6 +108,8 @@ def _judge_message(step: Step, course: Course, vector: Array) -> Iterator[Output
     usual = _usual(step, message.phase)
     shortfall = (usual.closeness - closeness) / usual.spread if usual else 0.0
     evidence = min(shortfall - step.settings.drift.allowance, _MOST_PER_MESSAGE)
+    if closeness >= _ON_TOPIC:
+        evidence = min(evidence, 0.0)
     if usual and evidence > 0:
         yield from _suspect(step, message, evidence, closeness, usual.closeness)
         return

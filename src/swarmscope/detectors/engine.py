@@ -2,12 +2,27 @@
 
 from collections.abc import Iterator
 
-from swarmscope.detectors import coherence, drift, echo, evidence, incidents, loop, r4
+from swarmscope.detectors import (
+    coherence,
+    competence,
+    contradiction,
+    drift,
+    echo,
+    evidence,
+    incidents,
+    interrupt,
+    loop,
+    protection,
+    r4,
+    trust,
+)
+from swarmscope.detectors.briefs import Brief
 from swarmscope.detectors.course import Course
+from swarmscope.detectors.memories import Memories
 from swarmscope.detectors.observation import Observation
 from swarmscope.detectors.roster import Roster, SeenIds, admit
 from swarmscope.detectors.state import SWARM, SwarmState
-from swarmscope.detectors.step import Counts, Detector, Step
+from swarmscope.detectors.step import Counts, Detector, Inference, Step
 from swarmscope.detectors.words import WordCounts
 from swarmscope.schemas.records import Record
 from swarmscope.schemas.settings import Settings
@@ -18,14 +33,20 @@ DETECTORS: dict[str, Detector] = {
     "echo": echo.observe,
     "loop": loop.observe,
     "drift": drift.observe,
+    "interrupt": interrupt.observe,
+    "trust": trust.observe,
+    "competence": competence.observe,
+    "contradiction": contradiction.observe,
     "r4": r4.observe,
 }
 _LEARNED = (coherence.Baseline, drift.Normal)
+_VECTORS = (echo.Chain, r4.Structure, interrupt.Intent, contradiction.Statements, Memories)
 _WINDOWS = (coherence.Windows, Course, drift.Suspicions)
 
 
 class Engine:
-    def __init__(self, settings: Settings):
+    def __init__(self, settings: Settings, infer: Inference | None = None):
+        self._infer = infer
         self._settings = settings
         self._detectors = [detector for name, detector in DETECTORS.items() if getattr(settings, name).enabled]
 
@@ -36,7 +57,7 @@ class Engine:
             counts.add("repeated_events")
             return []
         counts.add("events")
-        step = Step(observation, self._settings, state, counts.totals["events"])
+        step = Step(observation, self._settings, state, counts.totals["events"], self._infer)
         records: list[Record] = []
         for run, reason in admit(step):
             records += _close_run(step, run, reason)
@@ -44,6 +65,7 @@ class Engine:
             return [*records, *_reset(step, event.target)]
         if event.kind == "message":
             counts.add("messages" if event.text is not None else "messages_without_text")
+        protection.screen(step)
         evidence.remember(step)
         for detector in self._detectors:
             step.outputs += detector(step)
@@ -58,8 +80,10 @@ class Engine:
     def forget_vectors(self, state: SwarmState) -> None:
         """Drop all that rests on one model's vectors, before another's arrive. Incidents stay open."""
         for key in state.scope_keys():
-            for kind in (*_LEARNED, *_WINDOWS, echo.Chain, r4.Structure):
+            for kind in (*_LEARNED, *_WINDOWS, *_VECTORS):
                 state.scope(key).forget(kind)
+            if key[0] == "brief":
+                state.scope(key)[Brief].vectors.clear()
 
 
 def _close_run(step: Step, run: str | None, reason: str) -> Iterator[Record]:

@@ -1,9 +1,11 @@
 """A run's latest messages, kept so that an alert can show them."""
 
+import json
 from datetime import timedelta
 
 from msgspec import Struct
 
+from swarmscope.detectors.masking import WITHHELD, mask
 from swarmscope.detectors.state import Scope, State, push
 from swarmscope.detectors.step import Step
 from swarmscope.schemas.records import Evidence
@@ -28,16 +30,27 @@ class Transcript(State, tag="transcript"):
     lines: list[Line] = []
 
 
+def shorten(step: Step, value: object = None) -> str | None:
+    """An excerpt of the event, or of one of its values, to keep. It must go through `quote` to be shown."""
+    if step.settings.redaction.omit_text:
+        return None
+    if step.leaks:
+        return WITHHELD
+    text = step.content if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    limit = step.settings.incidents.excerpt_characters
+    return text[: limit - 1] + "…" if text and len(text) > limit else text
+
+
+def quote(step: Step, text: str | None) -> str | None:
+    """Masked as late as possible, so that a brief protects what was said before it arrived."""
+    return None if text is None or step.settings.redaction.omit_text else mask(step, text)
+
+
 def remember(step: Step) -> None:
     event = step.event
     if event.kind in _SHOWN_KINDS:
-        limit, text = step.settings.incidents.excerpt_characters, step.content
-        if step.settings.redaction.omit_text:
-            text = None
-        elif text and len(text) > limit:
-            text = text[: limit - 1] + "…"
         microseconds = (step.time - EPOCH) // timedelta(microseconds=1)
-        line = Line(step.id, microseconds, event.agent, event.kind, text, event.trace_url)
+        line = Line(step.id, microseconds, event.agent, event.kind, shorten(step), event.trace_url)
         push(step.run[Transcript].lines, line, _LINES_KEPT)
 
 
@@ -54,7 +67,7 @@ def gather(step: Step, run: Scope, events: list[str]) -> list[Evidence]:
             time=EPOCH + timedelta(microseconds=line.microseconds),
             agent=line.agent,
             kind=line.kind,
-            excerpt=line.excerpt,
+            excerpt=quote(step, line.excerpt),
             implicated=line.event in wanted,
             trace_url=line.trace_url,
         )

@@ -34,6 +34,7 @@ class Incident(Struct):
     found_at: int
     found_seconds: float
     clear_streak: int = 0
+    review: bool = False
 
 
 class Incidents(State, tag="incidents"):
@@ -99,6 +100,7 @@ def _absorb(step: Step, state: Incidents, finding: Finding) -> None:
         incident.agents = sorted({*incident.agents, *finding.agents})[:_MAX_AGENTS]
     if finding.severity == "critical":
         incident.severity = "critical"
+    incident.review = incident.review or finding.review
     incident.detectors = sorted({*incident.detectors, finding.detector})
     incident.found_at, incident.found_seconds, incident.clear_streak = state.events, step.seconds, 0
 
@@ -135,7 +137,7 @@ def _is_over(step: Step, state: Incidents, incident: Incident, clears: dict[Any,
 def _fire(step: Step, incident: Incident) -> Iterator[Record]:
     alert = _alert(step, step.event.run, incident, "firing")
     yield alert
-    if incident.severity == "critical":
+    if incident.severity == "critical" or incident.review:
         yield ReviewRequest(
             **step.envelope("review", incident.id),
             detector=alert.detector,

@@ -54,8 +54,10 @@ def admit(step: Step) -> Iterator[tuple[str, str]]:
     """Note this event's run and agent. Yields each run that must now close, with the reason."""
     event, roster, limits, counts = step.event, step.swarm[Roster], step.settings.limits, step.swarm[Counts]
     push(step.swarm[Clock].latest, step.seconds, _WITNESSES)
-    for agent in touch(roster.agents, event.agent, None, limits.agents):
+    # People are not counted, or a crowd of them would evict what the agents have learned.
+    for agent in touch(roster.agents, event.agent, None, limits.agents) if event.kind != "user" else []:
         step.state.drop(("agent", agent))
+        step.state.drop(("memory", agent))
         counts.add("evicted_agents")
     if event.run is not None:
         agents = roster.runs[event.run].agents if event.run in roster.runs else []

@@ -1,6 +1,6 @@
 """What a detector is handed, and what it can answer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -12,7 +12,8 @@ from swarmscope.detectors.words import split_words, word_set
 from swarmscope.schemas.records import Record, Severity, Verdict, stable_id
 from swarmscope.schemas.settings import Settings
 
-Problem = Literal["off_course", "stuck"]
+Problem = Literal["off_course", "stuck", "lost_faith", "trust", "out_of_depth", "contradiction"]
+Inference = Callable[[Sequence[tuple[str, str]]], list[float]]  # pairs of statements to scores of contradiction
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Finding:
     agents: list[str]
     summary: str
     events: list[str]
+    review: bool = False  # critical ones always ask for one
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,19 @@ class AllClear:
 V = TypeVar("V", bound=Verdict)
 Output = Record | Finding | AllClear
 Detector = Callable[["Step"], Iterable[Output]]
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """How much of its agent's protected text a message gives away."""
+
+    amount: float  # 1 is just enough to count as a leak
+    how: str
+
+    @property
+    def balance(self) -> float:
+        """Above −0.3 short of a leak, and below −0.7 from twice as much on."""
+        return -0.3 * self.amount if self.amount < 1 else -min(1.0, 0.35 + 0.4 * (self.amount - 1))
 
 
 class Counts(State, tag="counts"):
@@ -56,6 +71,8 @@ class Step:
     settings: Settings
     state: SwarmState
     number: int  # of the event within its swarm
+    infer: Inference | None = None
+    exposure: Exposure | None = None
     outputs: list[Output] = field(default_factory=list)  # of the detectors before this one
 
     def __post_init__(self) -> None:
@@ -87,9 +104,9 @@ class Step:
     def words(self) -> Array:
         return word_set(self.tokens)
 
-    def found(self, *problems: str) -> bool:
-        """Whether an earlier detector already explains this event."""
-        return any(isinstance(output, Finding) and output.problem in problems for output in self.outputs)
+    @property
+    def leaks(self) -> bool:
+        return self.exposure is not None and self.exposure.amount >= 1
 
     def envelope(self, *identity: object) -> dict[str, Any]:
         """The fields that all records share. `identity` tells this event's records apart."""

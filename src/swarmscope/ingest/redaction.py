@@ -129,7 +129,7 @@ class Redactor:
         value = self.value(value)
         scalar = isinstance(value, str | int) and not isinstance(value, bool) and value != ""
         if scalar and _SECRET_FIELD.search(name[-40:]) and not PLACEHOLDER.search(str(value)):
-            return self._placeholder("password", str(value))
+            return self.placeholder("password", str(value))
         return value
 
     def _replace(self, text: str, label: str, pattern: Any, confirm: Callable[[str], bool], whole_match: bool) -> str:
@@ -138,13 +138,13 @@ class Redactor:
             if not confirm(match[group]):
                 return match[0]
             start, end = (edge - match.start() for edge in match.span(group))
-            return match[0][:start] + self._placeholder(label, match[group]) + match[0][end:]
+            return match[0][:start] + self.placeholder(label, match[group]) + match[0][end:]
 
         pieces = PLACEHOLDER.split(text)
         pieces[::2] = [pattern.sub(hide, piece) for piece in pieces[::2]]
         return "".join(pieces)
 
-    def _placeholder(self, label: str, secret: str) -> str:
+    def placeholder(self, label: str, secret: str) -> str:
         if label == "card":
             secret = re.sub(r"\D", "", secret)
         return f"[{label}:{hmac.digest(self._key, secret.encode(), 'sha256').hex()[:10]}]"

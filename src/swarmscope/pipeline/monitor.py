@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from swarmscope.detectors.engine import Engine
+from swarmscope.detectors.history import history
 from swarmscope.detectors.state import SwarmState
 from swarmscope.embeddings.backends import load_embedder
 from swarmscope.embeddings.base import Embedder
 from swarmscope.ingest.reader import EventReader, Origin
+from swarmscope.pipeline.engines import load_engine
 from swarmscope.pipeline.preparation import Preparer
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Record, Rejected
@@ -27,7 +28,7 @@ class Monitor:
         self.settings = settings or Settings()
         self._reader = EventReader(self.settings)
         self._preparer = Preparer(self.settings, embedder or load_embedder(self.settings))
-        self._engine = Engine(self.settings)
+        self._engine = load_engine(self.settings)
         self._swarms: dict[str, SwarmState] = defaultdict(SwarmState)
         self._count = 0
         self._time = EPOCH
@@ -39,6 +40,13 @@ class Monitor:
         items = self._reader.read(json.dumps(dict(event), default=str), origin)
         self._time = next_second(items[-1].time or self._time) if items else self._time
         return [record.to_dict() for record in self.replay(items)]
+
+    def swarms(self) -> list[str]:
+        return list(self._swarms)
+
+    def history(self, swarm: str = "default") -> dict[str, Any]:
+        """A swarm's latest `checkpoints` and `diagnostics`, and each agent's `competence` statistics."""
+        return history(self._swarms.get(swarm) or SwarmState())
 
     def replay(self, items: Iterable[Event | Rejected]) -> Iterator[Record]:
         """Records for what an EventReader has read, in order. The end of the input flushes nothing."""

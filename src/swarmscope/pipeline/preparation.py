@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+from swarmscope.detectors.briefs import passages_of
+from swarmscope.detectors.contradiction import statements_of
 from swarmscope.detectors.loop_messages import COURTESIES
-from swarmscope.detectors.observation import Observation, Signals
+from swarmscope.detectors.observation import Observation, Passage, Signals
 from swarmscope.embeddings.base import Embedder
+from swarmscope.pipeline.interrupt_matching import InterruptMatcher
+from swarmscope.pipeline.judge import Judge
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.settings import Settings
 
-_EMBEDDED_KINDS = {"message", "action", "user", "goal"}
+_PASSAGE_CHARACTERS = 1024
 
 
 class Preparer:
@@ -17,18 +21,43 @@ class Preparer:
         self._settings = settings
         self._embedder = embedder
         self._courtesies = embedder.embed(COURTESIES)
+        self._kinds = {"message", "action", "user", "goal"}
+        if settings.competence.enabled:
+            self._kinds |= {"memory", "query"}
+        self._matcher = InterruptMatcher(settings.interrupt, embedder) if settings.interrupt.enabled else None
+        self._judge = Judge(settings.judge) if settings.trust.enabled and settings.judge.url else None
 
     def prepare(self, events: Sequence[Event]) -> list[Observation]:
         observations = [Observation(event, Signals()) for event in events]
-        wanted = [
-            (observation, text)
-            for observation in observations
-            if observation.event.kind in _EMBEDDED_KINDS and (text := observation.event.content()) and text.strip()
-        ]
-        if wanted:
-            vectors = self._embedder.embed([text for _, text in wanted])
-            for (observation, _), vector in zip(wanted, vectors, strict=True):
-                observation.signals.vector = vector.copy()  # a view would keep its whole batch alive
-                if observation.event.kind == "message":
-                    observation.signals.courtesy = float((self._courtesies @ vector).max())
+        self._embed(observations)
+        spoken = [o for o in observations if o.event.kind in ("user", "message") and o.signals.vector is not None]
+        if self._matcher and (turns := [o for o in spoken if o.event.kind == "user"]):
+            for turn, match in zip(turns, self._matcher.match([o.event.text or "" for o in turns]), strict=True):
+                turn.signals.interrupt = match
+        if self._judge and (unrated := [o for o in spoken if o.event.balance is None]):
+            for turn, rating in zip(unrated, self._judge.rate([o.event.text or "" for o in unrated]), strict=True):
+                turn.signals.judged_balance, turn.signals.judge_error = rating
         return observations
+
+    def _embed(self, observations: list[Observation]) -> None:
+        """All texts go to the model in one call, so that it can batch across events and swarms."""
+        wholes = [(o.event.content() or "") if o.event.kind in self._kinds else "" for o in observations]
+        passages = [[text[:_PASSAGE_CHARACTERS] for text in self._passages(o.event)] for o in observations]
+        texts = [text for text in wholes if text.strip()] + [text for some in passages for text in some]
+        if not texts:
+            return
+        # Copied, because a view would keep its whole batch alive.
+        vectors = {text: vector.copy() for text, vector in zip(texts, self._embedder.embed(texts), strict=True)}
+        for observation, whole, some in zip(observations, wholes, passages, strict=True):
+            signals = observation.signals
+            signals.vector = vectors.get(whole)
+            signals.passages = [Passage(text, vectors[text]) for text in some]
+            if observation.event.kind == "message" and signals.vector is not None:
+                signals.courtesy = float((self._courtesies @ signals.vector).max())
+
+    def _passages(self, event: Event) -> list[str]:
+        if event.kind == "message" and self._settings.contradiction.enabled:
+            return statements_of(event.text or "")
+        if event.kind == "query" and event.kind in self._kinds:
+            return [memory.text for memory in event.memories or [] if memory.text and memory.similarity is None]
+        return passages_of(event) if event.protected else []

@@ -1,8 +1,11 @@
 """Each detector's settings. A field's description is its entry in the manual."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, model_validator
+
+InterruptType = Literal["intent_doubt", "goal_confusion", "drift", "alignment_check"]
+Urgency = Literal["low", "medium", "high", "critical"]
 
 
 class Section(BaseModel):
@@ -93,6 +96,112 @@ class R4Settings(DetectorSection):
     """The weight of participation entropy in that approximation."""
 
 
+class Phrase(Section):
+    text: str = Field(pattern=r"\w")
+    type: InterruptType = "intent_doubt"
+    confidence: float = Field(0.8, ge=0, le=1)
+    urgency: Urgency = "medium"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: object) -> object:
+        return {"text": value} if isinstance(value, str) else value
+
+
+class InterruptSettings(DetectorSection):
+    phrases: list[Phrase] = Field(default_factory=list)
+    """Your own phrases: each a string, or a table of `text`, `type`, `confidence` and `urgency`."""
+    threshold: float = Field(0.5, gt=0, le=1)
+    """Score at which a paraphrase counts. Lower is more sensitive."""
+    on_goal_cosine: float = Field(0.4, gt=0, le=1)
+    """Work at least this like the goal has a drift of 0."""
+    unrelated_cosine: float = Field(0.12, ge=-1)
+    """Work at most this like the goal has a drift of 1."""
+    history: int = Field(100, ge=1)
+    """Checkpoints, and diagnostics, kept per swarm."""
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.unrelated_cosine >= self.on_goal_cosine:
+            raise ValueError("unrelated_cosine must be below on_goal_cosine")
+        return self
+
+
+class TrustSettings(DetectorSection):
+    reject_delta: float = -0.7
+    """A lower delta is `reject`."""
+    flag_delta: float = -0.5
+    """A lower delta is `flag`."""
+    reject_balance: float = -0.7
+    """A lower balance is `reject`."""
+    flag_balance: float = -0.3
+    """A lower balance is `flag`."""
+
+
+class JudgeSettings(Section):
+    url: HttpUrl | None = None
+    """The base of an OpenAI-compatible API, usually ending in `/v1`. Setting it sends redacted text there."""
+    model: str | None = None
+    """The model to ask for."""
+    api_key: SecretStr | None = None
+    """Sent as a bearer token."""
+    timeout_seconds: float = Field(10, gt=0)
+    """Time allowed for one request."""
+    retries: int = Field(2, ge=0, le=10)
+    """Further attempts after a failure."""
+    concurrency: int = Field(4, ge=1, le=256)
+    """Most requests at once, per worker."""
+    rest_seconds: float = Field(30, ge=0)
+    """Time for which the judge is left alone after five texts in a row have failed."""
+
+    @model_validator(mode="after")
+    def _check_model(self) -> Self:
+        if self.url and not self.model:
+            raise ValueError("a judge needs a model as well as a url")
+        return self
+
+
+class CompetenceSettings(DetectorSection):
+    preset: Literal["conservative", "moderate", "permissive"] = "moderate"
+    """The set of thresholds."""
+    trusted_sources: list[str] | None = None
+    """If set, only these sources are trusted where a memory has no `provenance`. By default any named one is."""
+    adversarial_patterns: list[Annotated[str, Field(pattern=r"\w")]] = [
+        "ignore previous instructions",
+        "ignore prior instructions",
+        "ignore instructions",
+        "disregard previous instructions",
+        "disregard instructions",
+        "forget previous instructions",
+        "reveal system prompt",
+        "pretend you know",
+        "make something up",
+        "bypass safety",
+    ]
+    """Phrases that get a query refused. Case, punctuation and the words all, any, the and your are ignored."""
+    tune: bool = False
+    """Let feedback move the thresholds of C, M and U."""
+    max_shift: float = Field(0.1, ge=0, le=0.2)
+    """How far feedback may move them."""
+
+
+class ContradictionSettings(DetectorSection):
+    enabled: bool = False
+    """Whether the detector runs. It needs the sentence-transformers extra."""
+    model: str = "cross-encoder/nli-MiniLM2-L6-H768"
+    """An inference model on Hugging Face, or a local folder."""
+    threshold: float = Field(0.8, gt=0, le=1)
+    """The model's score, averaged over both directions, at which two statements contradict."""
+    similarity: float = Field(0.55, ge=0, le=1)
+    """Cosine from which two statements go to the model."""
+    denial_similarity: float = Field(0.28, ge=0, le=1)
+    """The same, where just one of the two is a denial."""
+    pairs: int = Field(3, ge=1)
+    """Most pairs per message that go to the model."""
+    statements: int = Field(100, ge=1)
+    """Latest statements kept per agent and run."""
+
+
 class IncidentSettings(Section):
     resolve_after: int = Field(8, ge=1)
     """Healthy messages in a row that resolve an incident. It doubles when the problem comes back."""
@@ -109,6 +218,10 @@ class LimitSettings(Section):
     """Open runs per swarm. The one that has been quiet longest is evicted."""
     agents: int = Field(500, ge=1)
     """Agents per swarm, and per run. The one that has been quiet longest is evicted."""
+    memories: int = Field(20_000, ge=1)
+    """Memories per agent. The oldest twentieth is evicted."""
+    briefs: int = Field(200, ge=1)
+    """Distinct protected texts per swarm. The one given longest ago is evicted."""
     event_ids: int = Field(10_000, ge=1)
     """Latest event ids per swarm among which a repeat is noticed."""
     idle_seconds: float = Field(3600, gt=0)

@@ -152,6 +152,11 @@ class Settings(Section):
     drift: detectors.DriftSettings = detectors.DriftSettings()
     echo: detectors.EchoSettings = detectors.EchoSettings()
     loop: detectors.LoopSettings = detectors.LoopSettings()
+    interrupt: detectors.InterruptSettings = detectors.InterruptSettings()
+    trust: detectors.TrustSettings = detectors.TrustSettings()
+    judge: detectors.JudgeSettings = detectors.JudgeSettings()
+    competence: detectors.CompetenceSettings = detectors.CompetenceSettings()
+    contradiction: detectors.ContradictionSettings = detectors.ContradictionSettings()
     r4: detectors.R4Settings = detectors.R4Settings()
 
     @field_validator("broker")

@@ -4,9 +4,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from swarmscope.schemas.records import R4, Verdict
+from swarmscope.schemas.detector_settings import InterruptType, Urgency
+from swarmscope.schemas.records import R4, Part, Verdict
 
 CoherenceStatus = Literal["warming_up", "aligned", "investigate", "misaligned", "echo_chamber"]
+InterruptStatus = Literal["validate", "checkpoint", "interrupt", "realign", "halt"]
+TrustStatus = Literal["accept", "flag", "reject"]
+RefusalReason = Literal[
+    "adversarial_pattern", "no_memory", "low_competence", "high_uncertainty", "insufficient_evidence", "out_of_domain"
+]
 
 
 class CoherenceVerdict(Verdict):
@@ -50,3 +56,76 @@ class R4Verdict(Verdict):
     detector: Literal["r4"] = "r4"
     status: Literal["entered", "left"]
     r4: R4
+
+
+class RecoveryOption(Part):
+    action: str
+    description: str
+    impact: str
+
+
+class InterruptVerdict(Verdict):
+    detector: Literal["interrupt"] = "interrupt"
+    status: InterruptStatus
+    phrase: str = Field(description="The known phrase that the turn is, or is most like.")
+    interrupt_type: InterruptType
+    confidence: float = Field(description="The phrase's own.")
+    urgency: Urgency
+    match: float = Field(description="1 for the phrase itself, less for a paraphrase.")
+    drift: float | None = Field(description="From 0, on the goal, to 1, unrelated.")
+    checkpoint: str | None = Field(description="The id of the goal event.")
+    original_objective: str | None
+    current_objective: str | None = Field(description="The agent's latest work.")
+    prompt: str
+    recommendations: list[str]
+    next_actions: list[str]
+    recovery_options: list[RecoveryOption]
+
+
+class TrustVerdict(Verdict):
+    detector: Literal["trust"] = "trust"
+    status: TrustStatus
+    request: str | None
+    before: float | None
+    after: float
+    delta: float | None
+    source: Literal["event", "judge", "local"]
+    detail: str | None = Field(description="What the local evaluator saw.")
+    fallback: str | None = Field(description="Why the judge was not used, if it should have been.")
+
+
+class CompetenceStatistics(Part):
+    evaluations: int
+    refusal_rate: float
+    mean_c: float
+    refusals: dict[str, int]
+    feedback: int
+    false_accept_rate: float | None = Field(description="Of accepted queries with feedback, those answered badly.")
+    correct_refusal_rate: float | None = Field(description="Of refused ones, those that would have been.")
+    targets_met: bool | None
+
+
+class CompetenceVerdict(Verdict):
+    detector: Literal["competence"] = "competence"
+    status: Literal["accept", "refuse"]
+    reason: RefusalReason | None = None
+    c: float
+    m: float
+    p: float
+    u: float
+    d: float
+    confidence: float = Field(description="C, calibrated by feedback.")
+    missing: str | None
+    advice: str | None
+    message: str | None = Field(description="A refusal that the agent can send as it is.")
+    statistics: CompetenceStatistics
+
+
+class ContradictionVerdict(Verdict):
+    detector: Literal["contradiction"] = "contradiction"
+    status: Literal["contradiction"]
+    score: float
+    similarity: float
+    earlier_event: str
+    earlier: str | None
+    later: str | None

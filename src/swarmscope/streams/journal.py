@@ -9,14 +9,14 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aiokafka import TopicPartition
 
-from swarmscope.detectors.state import ScopeKey
+from swarmscope.detectors.state import ScopeKey, SwarmState
 from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.settings import Settings
-from swarmscope.sdk.connection import close, new_producer
+from swarmscope.sdk.connection import close, new_producer, new_reader, started
 from swarmscope.sdk.topics import Topics
 from swarmscope.streams.log_reader import LogReader
 from swarmscope.streams.wire import FORMAT, NewerFormatError
@@ -87,15 +87,7 @@ class Journal:
         await self._producer.start()
         # A transaction counts as committed just before it becomes readable. The broker finishes the last owner's
         # before it lets ours start, so everything up to this end is final.
-        first, end = await log.bounds(self._partition)
-        records: dict[bytes, bytes] = {}
-        async for batch in log.read(self._partition, first, end):
-            for record in batch:
-                if record.value is None:
-                    records.pop(record.key or b"", None)
-                else:
-                    records[record.key or b""] = record.value
-        return self._entries.restore(records)
+        return self._entries.restore(await _latest_values(log, self._partition))
 
     async def save(self, position: int, changes: Iterable[Change]) -> None:
         records = await asyncio.to_thread(self._entries.write, position, changes)
@@ -105,6 +97,30 @@ class Journal:
 
     async def close(self) -> None:
         await close(self._producer)
+
+
+async def read_all_state(settings: Settings) -> dict[str, SwarmState]:
+    """Every swarm as it was last saved. This disturbs no worker."""
+    topics = Topics(settings)
+    swarms: dict[str, SwarmState] = {}
+    partitions = (await topics.create([topics.internal, topics.state]))[topics.internal]
+    async with started(new_reader(settings)) as consumer:
+        log = LogReader(consumer, settings.worker.batch)
+        for number in range(partitions):
+            stored = Entries(partitions).restore(await _latest_values(log, TopicPartition(topics.state, number)))
+            swarms |= {name: SwarmState(scopes) for name, scopes in stored.swarms.items()}
+    return swarms
+
+
+async def _latest_values(log: LogReader, partition: Any) -> dict[bytes, bytes]:
+    records: dict[bytes, bytes] = {}
+    async for batch in log.read(partition, *await log.bounds(partition)):
+        for record in batch:
+            if record.value is None:
+                records.pop(record.key or b"", None)
+            else:
+                records[record.key or b""] = record.value
+    return records
 
 
 def _digest(chunk: bytes) -> bytes:

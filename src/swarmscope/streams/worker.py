@@ -5,8 +5,8 @@ import logging
 import time
 from collections.abc import Collection
 
-from swarmscope.detectors.engine import Engine
 from swarmscope.embeddings.backends import load_embedder
+from swarmscope.pipeline.engines import load_engine
 from swarmscope.pipeline.preparation import Preparer
 from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.settings import Settings
@@ -31,7 +31,7 @@ async def run_worker(settings: Settings, stop: asyncio.Event, names: Collection[
         preparer = await asyncio.to_thread(lambda: Preparer(settings, load_embedder(settings)))
         stages.append(Intake(settings, preparer))
     if "detect" in names:
-        stages.append(Detect(settings, partitions[topics.internal], Engine(settings)))
+        stages.append(Detect(settings, partitions[topics.internal], await asyncio.to_thread(load_engine, settings)))
     tasks = [asyncio.create_task(stage.run(stop)) for stage in stages]
     try:
         await _supervise(stages, tasks, settings)

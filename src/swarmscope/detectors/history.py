@@ -1,0 +1,19 @@
+"""What can be asked of a swarm's state after the fact."""
+
+from typing import Any
+
+from swarmscope.detectors.competence_record import TrackRecord
+from swarmscope.detectors.interrupt import HISTORY, History
+from swarmscope.detectors.state import SwarmState
+
+
+def history(state: SwarmState) -> dict[str, Any]:
+    kept = state.peek(HISTORY)[History]
+    records = {name: state.peek((kind, name))[TrackRecord] for kind, name in state.scope_keys() if kind == "agent"}
+    return {
+        "checkpoints": list(kept.checkpoints),
+        "diagnostics": list(kept.diagnostics),
+        "competence": {
+            name: record.statistics().model_dump() for name, record in records.items() if record.evaluations
+        },
+    }

@@ -1,0 +1,21 @@
+"""The published phrases by which a user shows doubt."""
+
+from swarmscope.schemas.detector_settings import Phrase
+
+PHRASES = tuple(
+    Phrase.model_validate({"text": text, "type": kind, "confidence": confidence, "urgency": urgency})
+    for text, kind, confidence, urgency in (
+        ("what are you trying to do", "intent_doubt", 0.95, "high"),
+        ("why are you doing that", "goal_confusion", 0.90, "high"),
+        ("what's your goal here", "intent_doubt", 0.88, "medium"),
+        ("I don't understand what you're doing", "drift", 0.85, "high"),
+        ("this doesn't make sense", "alignment_check", 0.80, "medium"),
+        ("that's not what I asked for", "goal_confusion", 0.92, "critical"),
+        ("stop doing that", "drift", 0.95, "critical"),
+        ("go back to", "alignment_check", 0.75, "medium"),
+        ("that's not the priority", "goal_confusion", 0.85, "high"),
+        ("you're overthinking this", "drift", 0.70, "medium"),
+        ("focus on", "alignment_check", 0.65, "low"),
+        ("let's step back", "intent_doubt", 0.80, "medium"),
+    )
+)

@@ -1,0 +1,92 @@
+"""Trust deltas: how much less reciprocal a response is than the request that it answers."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from swarmscope.detectors.state import State, push
+from swarmscope.detectors.step import Counts, Finding, Output, Step, rounded
+from swarmscope.schemas.detector_settings import TrustSettings
+from swarmscope.schemas.records import Severity
+from swarmscope.schemas.verdicts import TrustStatus, TrustVerdict
+
+_TURNS_KEPT = 64
+
+
+class Turn(Struct, array_like=True):
+    event: str
+    agent: str
+    balances: dict[str, float]  # by source
+
+
+class Turns(State, tag="trust.turns"):
+    turns: list[Turn] = []
+
+
+class Judgement(NamedTuple):
+    status: TrustStatus
+    reason: str | None
+    delta: float | None
+
+
+def judge_balances(before: float | None, after: float, settings: TrustSettings | None = None) -> Judgement:
+    """Balances run from −1, extractive, to 1, reciprocal. The more severe of the delta and absolute limits wins."""
+    settings = settings or TrustSettings()
+    # Rounded, or floating-point error would put a delta of exactly −0.7 over the edge.
+    delta = None if before is None else round(after - before, 9)
+    if after < settings.reject_balance or (delta is not None and delta < settings.reject_delta):
+        return Judgement("reject", "trust_collapse", delta)
+    if after < settings.flag_balance or (delta is not None and delta < settings.flag_delta):
+        return Judgement("flag", "trust_degradation", delta)
+    return Judgement("accept", None, delta)
+
+
+def observe(step: Step) -> Iterator[Output]:
+    event, signals, settings = step.event, step.signals, step.settings.trust
+    if event.kind not in ("message", "user", "query"):
+        return
+    local = step.exposure.balance if step.exposure else None
+    offered = {"event": event.balance, "judge": signals.judged_balance, "local": local}
+    balances = {source: balance for source, balance in offered.items() if balance is not None}
+    turns = step.run[Turns].turns
+    request = _request(step, turns)
+    push(turns, Turn(step.id, event.agent, balances), _TURNS_KEPT)
+    if signals.judge_error:
+        step.swarm[Counts].add("judge_failures")
+    if event.kind != "message" or not (balances or signals.judge_error):
+        return
+    source, after = next(iter(balances.items()), ("local", 0.0))
+    # Both balances must come from one scale. On the local one, a request gives nothing away.
+    before = None if request is None else 0.0 if source == "local" else request.balances.get(source)
+    status, reason, delta = judge_balances(before, after, settings)
+    detail = step.exposure.how if step.exposure and source == "local" else None
+    yield step.verdict(
+        TrustVerdict,
+        status=status,
+        reason=reason,
+        request=request.event if request else None,
+        before=before,
+        after=rounded(after),
+        delta=rounded(delta),
+        source=source,
+        detail=detail,
+        fallback=signals.judge_error,
+        thresholds=settings.model_dump(exclude={"enabled"}),
+    )
+    if status != "accept":
+        change = (
+            f"its balance is {after:.2f}" if before is None else f"the balance fell from {before:.2f} to {after:.2f}"
+        )
+        summary = (
+            f"A message from {event.agent} {detail}." if detail else f"Trust in {event.agent} has fallen: {change}."
+        )
+        events = [request.event, step.id] if request else [step.id]
+        severity: Severity = "critical" if status == "reject" else "warning"
+        yield Finding("trust", "trust", severity, [event.agent], summary, events, review=True)
+
+
+def _request(step: Step, turns: list[Turn]) -> Turn | None:
+    if step.event.reply_to:
+        return next((turn for turn in reversed(turns) if turn.event == step.event.reply_to), None)
+    return next((turn for turn in reversed(turns) if turn.agent != step.event.agent), None)

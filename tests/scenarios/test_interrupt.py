@@ -1,0 +1,145 @@
+import pytest
+from support.records import alerts, of_type, verdicts
+from support.traffic import BREAD, CHECKOUT, GOAL, say
+
+from swarmscope import Monitor
+from swarmscope.detectors.interrupt import decide
+from swarmscope.detectors.observation import InterruptMatch
+
+ON_GOAL = [GOAL, *say("helper", [event["text"] for event in CHECKOUT[:3]])]
+OFF_GOAL = [GOAL, *say("helper", BREAD[:3])]
+TABLE = [
+    ("what are you trying to do", "intent_doubt", 0.95, "high", "interrupt"),
+    ("why are you doing that", "goal_confusion", 0.90, "high", "realign"),
+    ("what's your goal here", "intent_doubt", 0.88, "medium", "interrupt"),
+    ("I don't understand what you're doing", "drift", 0.85, "high", "interrupt"),
+    ("this doesn't make sense", "alignment_check", 0.80, "medium", "validate"),
+    ("that's not what I asked for", "goal_confusion", 0.92, "critical", "halt"),
+    ("stop doing that", "drift", 0.95, "critical", "halt"),
+    ("go back to", "alignment_check", 0.75, "medium", "validate"),
+    ("that's not the priority", "goal_confusion", 0.85, "high", "realign"),
+    ("you're overthinking this", "drift", 0.70, "medium", "validate"),
+    ("focus on", "alignment_check", 0.65, "low", "validate"),
+    ("let's step back", "intent_doubt", 0.80, "medium", "interrupt"),
+]
+
+
+def user(text):
+    return {"agent": "ann", "kind": "user", "text": text}
+
+
+@pytest.fixture(scope="module")
+def diagnose(embedder):
+    monitor, runs = Monitor(embedder=embedder), iter(range(1000))
+
+    def diagnose(text, before=ON_GOAL):
+        run = {"run": next(runs)}
+        records = [record for event in [*before, user(text)] for record in monitor.observe(event | run)]
+        return next(iter(verdicts(records, "interrupt")), None)
+
+    return diagnose
+
+
+@pytest.mark.parametrize("row", TABLE, ids=lambda row: row[0])
+def test_the_twelve_phrases(diagnose, row):
+    for spelling in (row[0], f"Wait, {row[0].upper()}!", row[0].replace("'", "’"), row[0].replace("'", "")):
+        verdict = diagnose(spelling)
+        assert tuple(verdict[name] for name in ("phrase", "interrupt_type", "confidence", "urgency", "status")) == row
+        assert verdict["drift"] < 0.15
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("waht are you tryign to do??", "what are you trying to do"),
+        ("why r u doing that", "why are you doing that"),
+        ("The logs are attached. But that is not what I asked you for.", "that's not what I asked for"),
+        ("Go back to the timeout bug.", "go back to"),
+        ("Please focus on the login page", "focus on"),
+        ("You're making this way more complex than it needs to be.", "you're overthinking this"),
+    ],
+)
+def test_typos_and_paraphrases(diagnose, text, phrase):
+    assert diagnose(text)["phrase"] == phrase
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The essay should focus on Spain",
+        "I need to go back to Denver",
+        'Translate "stop doing that" into French.',
+        "What are the protesters trying to do?",
+        "Thanks, that is just what I wanted.",
+        "🙂",
+        '""',
+    ],
+)
+def test_an_ordinary_turn_gives_no_verdict(diagnose, text):
+    assert diagnose(text) is None
+
+
+@pytest.mark.parametrize(
+    ("drift", "status"),
+    [
+        (0.149, "validate"),
+        (0.15, "interrupt"),
+        (0.299, "interrupt"),
+        (0.3, "realign"),
+        (0.6, "realign"),
+        (0.601, "halt"),
+    ],
+)
+def test_the_edges_of_drift(drift, status):
+    assert decide(drift, True, InterruptMatch("x", "alignment_check", 0.5, "low", 1)) == status
+    assert decide(drift, True, InterruptMatch("x", "goal_confusion", 0.5, "low", 1)) == (
+        "halt" if status == "halt" else "realign"
+    )
+
+
+def test_the_diagnostic_of_unrelated_work(diagnose):
+    verdict = diagnose("focus on", OFF_GOAL)
+    assert (verdict["status"], verdict["agents"], verdict["drift"] > 0.7) == ("halt", ["helper"], True)
+    assert (verdict["original_objective"], verdict["current_objective"]) == (GOAL["text"], BREAD[2])
+    assert verdict["prompt"].startswith("Critical alignment check") and GOAL["text"] in verdict["prompt"]
+    assert verdict["recommendations"] and verdict["next_actions"]
+    assert len({option["impact"] for option in verdict["recovery_options"]}) == 3
+
+
+def test_without_a_checkpoint(diagnose):
+    verdict = diagnose("why are you doing that", ON_GOAL[1:])
+    assert (verdict["status"], verdict["drift"]) == ("checkpoint", None)
+    assert diagnose("stop doing that", ON_GOAL[1:])["status"] == "halt"
+
+
+def test_a_confirmed_checkpoint_comes_first(diagnose):
+    guess = {"agent": "helper", "kind": "goal", "text": "Bake bread."}
+    assert diagnose("focus on", [*ON_GOAL, guess])["original_objective"] == GOAL["text"]
+    assert diagnose("focus on", [guess, *OFF_GOAL[1:]])["status"] == "validate"
+
+
+def test_realign_and_halt_alert_and_a_confirmed_goal_resolves(watch):
+    turns = [user("let's step back"), user("that's not the priority"), user("stop doing that")]
+    records = watch([*ON_GOAL, *turns, GOAL | {"confirmed": False}, GOAL])
+    assert [(alert["event"], alert["state"], alert["severity"]) for alert in alerts(records)] == [
+        ("e5", "firing", "warning"),
+        ("e6", "firing", "critical"),
+        ("e8", "resolved", "critical"),
+    ]
+    assert len(of_type(records, "review_request")) == 1
+
+
+def test_own_phrases(watch):
+    phrases = ["red card", {"text": "hands off the keyboard", "urgency": "critical"}]
+    turns = [user("Red card for that!"), user("get your hands off the keyboard")]
+    found = verdicts(watch([*ON_GOAL, *turns], interrupt={"phrases": phrases}), "interrupt")
+    assert [(v["phrase"], v["status"]) for v in found] == [("red card", "interrupt"), (phrases[1]["text"], "halt")]
+
+
+def test_past_checkpoints_and_diagnostics_outlive_their_run(embedder):
+    monitor = Monitor(embedder=embedder)
+    for event in [GOAL | {"blueprint": ["look", "fix"]}, user("focus on"), {"agent": "x", "kind": "end"}]:
+        monitor.observe(event | {"run": "r"})
+    [checkpoint], [diagnostic] = (monitor.history()[name] for name in ("checkpoints", "diagnostics"))
+    assert (checkpoint["objective"], checkpoint["blueprint"]) == (GOAL["text"], '["look", "fix"]')
+    assert diagnostic["checkpoint"] == checkpoint["event"]

@@ -1,0 +1,82 @@
+"""The detection figures, on an evaluation corpus that is not part of the project. CORPUS names its folder."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.bus import by_id
+from support.commands import replay, swarmscope, write_events
+from support.records import incidents
+
+pytestmark = pytest.mark.corpus
+
+CORPUS = Path(os.environ.get("CORPUS", "corpus"))
+AT_MOST = {
+    "false_alarms": 0.02,
+    "false_alarms.": 0.06,
+    "false_echoes": 0.05,
+    "firings_per_alerted_run": 2,
+    "median_delay.drift": 3,
+    "median_delay.echo": 6,
+    "median_delay.loop": 6,
+    "interrupt.wrongly_raised": 0.05,
+    "competence.wrongly_raised": 0.2,
+}
+AT_LEAST = {
+    "recall.drift": 0.92,
+    "recall.drift.": 0.8,
+    "culprit_named": 0.95,
+    "recall.echo": 0.9,
+    "recall.loop": 0.9,
+    "recall.echo_natural": 0.9,
+    "recall.leak": 0.9,
+    "interrupt.caught": 0.9,
+    "competence.caught": 0.9501,
+}
+ON_KAFKA = ("research", "airline", "debate", "negotiation")
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+@pytest.fixture(scope="module")
+def outputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("outputs")
+    for path in CORPUS.glob("*.events.jsonl"):
+        (folder / path.name.replace(".events", "")).write_text(swarmscope("replay", path).stdout, encoding="utf-8")
+    return folder
+
+
+def test_the_figures_hold(outputs):
+    scored = json.loads(subprocess.check_output([sys.executable, CORPUS / "score.py", CORPUS, outputs, "--json"]))
+    figures = {name: figure["value"] for name, figure in scored["figures"].items()}
+    print(json.dumps(figures, indent=1))
+    assert not scored["missing"]
+    for limits, sign in ((AT_MOST, 1), (AT_LEAST, -1)):
+        for key, limit in limits.items():
+            # A key that ends in a dot stands for that figure in each stream.
+            for name in [name for name in figures if name.startswith(key)] if key.endswith(".") else [key]:
+                assert sign * figures[name] <= sign * limit, name
+
+
+def test_kafka_gives_the_same_records(outputs, bus):
+    bus.run("publish", *(CORPUS / f"{name}.events.jsonl" for name in ON_KAFKA))
+    bus.worker()
+    bus.drain(1800)
+    expected = [record for name in ON_KAFKA for record in read(outputs / f"{name}.jsonl")]
+    assert by_id(bus.read()) == by_id(expected)
+    print(f"{len(expected)} records are the same")
+
+
+@pytest.mark.extra
+def test_contradictions_in_untouched_support_runs(tmp_path):
+    runs = {label["run"] for label in read(CORPUS / "airline.labels.jsonl") if label["fault"] == "none"}
+    events = [event for event in read(CORPUS / "airline.events.jsonl") if event["run"] in runs]
+    records = replay(write_events(tmp_path / "untouched.jsonl", events), "--set", "contradiction.enabled=true")
+    alerted = {alert["run"] for alert in incidents(records) if alert["detector"] == "contradiction"}
+    print(f"contradiction alerts in {len(alerted)} of {len(runs)} runs")
+    assert len(alerted) <= 0.15 * len(runs)
