@@ -26,7 +26,7 @@ from swarmscope.schemas.events import Event
 
 Tally = dict[str, list[float]]
 ONLY_DRIFT = {name: {"enabled": False} for name in ("echo", "loop", "r4", "trust", "interrupt")}
-GRID = list(product((4.5, 5.5, 6.5), (1.25, 1.5, 1.75, 2.0)))
+GRID = list(product((4, 5, 6.5), (1.25, 1.5, 1.75, 2.0)))
 
 
 class Corpus:

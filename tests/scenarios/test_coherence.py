@@ -30,7 +30,7 @@ def test_a_drop_is_a_verdict_and_alerts_only_on_request(watch):
 
 
 def test_baselines_carry_over_to_the_next_run(watch):
-    events = [event for run in range(6) for event in in_run(f"r{run}", CHECKOUT[:4])]
+    events = [event for run in range(21) for event in in_run(f"r{run}", CHECKOUT[:4])]
     last = verdicts(watch(events), "coherence", scope="swarm")[-1]
     assert (last["status"], last["baseline"]) == ("aligned", last["r"])
 

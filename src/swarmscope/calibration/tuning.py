@@ -17,7 +17,7 @@ SENSITIVITIES: dict[str, dict[str, dict[str, float]]] = {
         "loop": {"repeats": 3, "polls": 20, "empty_turns": 5},
     },
     "default": {
-        "drift": {"threshold": 5.5, "allowance": 1.5},
+        "drift": {"threshold": 5, "allowance": 1.5},
         "echo": {"restatements": 3},
         "loop": {"repeats": 4, "polls": 30, "empty_turns": 6},
     },

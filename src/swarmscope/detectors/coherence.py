@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from swarmscope.detectors.incidents import has_open_incident
 from swarmscope.detectors.r_score import MIN_TEXTS, SIGMA_FLOOR, Score, r_score
@@ -14,6 +14,8 @@ from swarmscope.schemas.detector_settings import CoherenceSettings
 from swarmscope.schemas.verdicts import CoherenceStatus, CoherenceVerdict
 
 _NEAR_ONE = 0.99
+_RUN_READINGS = 3
+_PARTIAL_READINGS = 4  # times as many for a window that is not full, whose R is much noisier
 _ECHO_TEXTS = 6  # fewer identical texts can be a vote
 _BY_SEVERITY: list[CoherenceStatus] = ["warming_up", "aligned", "investigate", "misaligned"]
 
@@ -26,11 +28,16 @@ class Text(Struct, array_like=True):
     vector: Array
 
 
+class Window(Struct):
+    texts: list[Text] = []
+    readings: list[float] = []  # of R in this run, since the window was full
+
+
 class Windows(State, tag="coherence.windows"):
     """Per run, because two tasks have no reason to cohere."""
 
-    swarm: list[Text] = []
-    agents: dict[str, list[Text]] = {}
+    swarm: Window = field(default_factory=Window)
+    agents: dict[str, Window] = {}
 
 
 class Baseline(State, tag="coherence.baseline"):
@@ -79,38 +86,48 @@ def observe(step: Step) -> Iterator[Output]:
     if event.kind not in ("message", "action") or step.vector is None:
         return
     windows = step.run[Windows]
-    own = windows.agents.get(event.agent, [])
+    own = windows.agents.get(event.agent) or Window()
     touch(windows.agents, event.agent, own, step.settings.limits.agents)
     text = Text(step.id, event.agent, event.kind == "message", step.seconds, step.vector)
-    push(own, text, size)
-    push(windows.swarm, text, size)
+    push(own.texts, text, size)
+    push(windows.swarm.texts, text, size)
     verdicts = [_read(step, "agent", own, step.agent), _read(step, "swarm", windows.swarm, step.swarm)]
     yield from verdicts
-    if verdicts[1].status == "echo_chamber" and _is_chorus(step, windows.swarm):
+    if verdicts[1].status == "echo_chamber" and _is_chorus(step, chorus := windows.swarm.texts):
         summary = f"{listed(verdicts[1].agents)} keep sending the very same message."
-        yield Finding("stuck", "echo", "warning", verdicts[1].agents, summary, [text.event for text in windows.swarm])
+        yield Finding("stuck", "echo", "warning", verdicts[1].agents, summary, [text.event for text in chorus])
     if step.settings.alert_on_raw_drop:
         yield _raw_drop(step, verdicts)
 
 
-def _read(step: Step, scope: str, window: list[Text], owner: Scope) -> CoherenceVerdict:
+def _baseline(window: Window, across_runs: list[float], settings: CoherenceSettings) -> float | None:
+    """R differs widely between healthy runs, so a drop has to be one from this run's own level as well."""
+    is_full = len(window.texts) >= settings.window
+    if len(across_runs) < settings.min_readings * (1 if is_full else _PARTIAL_READINGS):
+        return None
+    if len(window.readings) >= _RUN_READINGS:
+        return min(median(window.readings), median(across_runs))
+    return sorted(across_runs)[len(across_runs) // 20]
+
+
+def _read(step: Step, scope: str, window: Window, owner: Scope) -> CoherenceVerdict:
     settings, state = step.settings.coherence, owner[Baseline]
-    score = r_score([text.vector for text in window])
-    readings = state.readings.get(len(window), [])
-    baseline = median(readings) if len(readings) >= settings.min_readings else None
+    size, score = len(window.texts), r_score([text.vector for text in window.texts])
+    baseline = _baseline(window, state.readings.get(size, []), settings)
     status, drop, reason = judge(score, baseline, settings)
-    about_to_alert = step.settings.alert_on_raw_drop and status in ("investigate", "misaligned")
-    if score and status != "echo_chamber" and not about_to_alert and not has_open_incident(step):
-        push(state.readings.setdefault(len(window), []), score.r, settings.baseline_readings)
+    if score and status != "echo_chamber" and not has_open_incident(step):
+        push(state.readings.setdefault(size, []), score.r, settings.baseline_readings)
+        if size >= settings.window and status not in ("investigate", "misaligned"):
+            push(window.readings, score.r, settings.baseline_readings)
     r, e, sigma = map(rounded, score or (None, None, None))
     state.latest_r, state.latest_baseline = r, rounded(baseline)
     return step.verdict(
         CoherenceVerdict,
-        agents=sorted({text.agent for text in window}),
+        agents=sorted({text.agent for text in window.texts}),
         scope=scope,
         status=status,
         reason=reason,
-        n=len(window),
+        n=size,
         r=r,
         e=e,
         sigma=sigma,

@@ -17,7 +17,7 @@ from swarmscope.detectors.words import WordCounts
 from swarmscope.schemas.verdicts import CoherenceVerdict, DriftVerdict
 
 _MOST_PER_MESSAGE = 2.25  # so that one odd message is never enough
-_R_DROP_EVIDENCE = 0.5  # by default three messages make an alert, or two if R drops with both
+_R_DROP_EVIDENCE = 0.5  # by default three messages make an alert, or two if R drops as well
 _TOGETHER = 1.3  # several agents have more chances to stray, so together they need more evidence
 _FIRST_READINGS = 4
 _READINGS_KEPT = 200
@@ -108,8 +108,9 @@ def _judge_message(step: Step, course: Course, vector: Array) -> Iterator[Output
     usual = _usual(step, message.phase)
     shortfall = (usual.closeness - closeness) / usual.spread if usual else 0.0
     evidence = min(shortfall - step.settings.drift.allowance, _MOST_PER_MESSAGE)
-    if closeness >= _ON_TOPIC:
-        evidence = min(evidence, 0.0)
+    if evidence > 0 and closeness >= _ON_TOPIC:
+        _learn(step, message)  # no evidence, but it could be the first step away, so the course does not follow it
+        return
     if usual and evidence > 0:
         yield from _suspect(step, message, evidence, closeness, usual.closeness)
         return
@@ -164,8 +165,12 @@ def _middle_and_spread(readings: list[float]) -> tuple[float, float]:
 def _accept(step: Step, message: Held) -> None:
     if message.closeness is not None:
         step.run[Course].trust(message.agent, message.vector, message.words, anchor=step.event.run is not None)
-        for scope in (step.agent, step.swarm):
-            push(scope[Normal].readings.setdefault(message.phase, []), message.closeness, _READINGS_KEPT)
+        _learn(step, message)
+
+
+def _learn(step: Step, message: Held) -> None:
+    for scope in (step.agent, step.swarm):
+        push(scope[Normal].readings.setdefault(message.phase, []), message.closeness or 0.0, _READINGS_KEPT)
 
 
 def _suspect(step: Step, message: Held, evidence: float, closeness: float, usual: float) -> Iterator[Output]:

@@ -23,7 +23,7 @@ class CoherenceSettings(DetectorSection):
     min_readings: int = Field(5, ge=1)
     """Readings of R that make a baseline."""
     baseline_readings: int = Field(64, ge=1)
-    """The baseline is the median of this many latest readings."""
+    """Latest readings that a baseline is taken from."""
     investigate_drop: float = Field(0.2, gt=0)
     """A larger drop is `investigate`."""
     misaligned_drop: float = Field(0.3, gt=0)
@@ -47,7 +47,7 @@ class CoherenceSettings(DetectorSection):
 
 
 class DriftSettings(DetectorSection):
-    threshold: float = Field(5.5, gt=0)
+    threshold: float = Field(5.0, gt=0)
     """Evidence at which drift alerts. Lower is more sensitive."""
     allowance: float = Field(1.5, ge=0)
     """Spreads below its usual closeness that a message may lie without counting as evidence."""
