@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 from support.bus import Bus
+from support.commands import cannot_test
 
 from swarmscope import Monitor, Settings
 from swarmscope.devbroker.artifacts import BrokerUnavailableError, fetch_jars, find_java
@@ -32,13 +33,6 @@ def watch(embedder):
     return play
 
 
-def without_kafka(reason):
-    message = f"NO KAFKA, SO THE WORKER WAS NOT TESTED: {reason}"
-    if os.environ.get("CI", "").lower() == "true":
-        pytest.fail(message, pytrace=False)
-    pytest.skip(message)
-
-
 def docker_answers():
     import docker
 
@@ -57,7 +51,7 @@ def own_broker(tmp_path_factory):
         find_java()
         fetch_jars(Settings().cache_dir)
     except BrokerUnavailableError as error:
-        without_kafka(error)
+        cannot_test(f"NO KAFKA, SO THE WORKER WAS NOT TESTED: {error}")
     with ExitStack() as stack:
 
         def start(**properties):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
@@ -52,6 +53,12 @@ class Bus:
 
     def worker(self, *arguments):
         return self.start("worker", *arguments, ready="Worker ready")
+
+    def dashboard(self, *arguments):
+        """Returns its address."""
+        flags = ("--port", 0, "--database", self.folder / "dashboard.sqlite", *arguments)
+        log = self.start("dashboard", *flags, ready="The dashboard is at").log
+        return re.search(r"is at (\S+)", log.read_text())[1]
 
     def stop(self, process):
         process.terminate()

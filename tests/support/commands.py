@@ -1,8 +1,11 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
+
+import pytest
 
 SWARMSCOPE = [sys.executable, "-m", "swarmscope"]
 
@@ -17,6 +20,16 @@ def swarmscope(*arguments, env=None, check=True, timeout=900, **options):
 
 def replay(*arguments, **options):
     return [json.loads(line) for line in swarmscope("replay", *arguments, **options).stdout.splitlines()]
+
+
+def cannot_test(message):
+    if os.environ.get("CI", "").lower() == "true":
+        pytest.fail(message, pytrace=False)
+    pytest.skip(message)
+
+
+def program(*names):
+    return next(filter(None, map(shutil.which, names)), None) or cannot_test(f"NOT TESTED: {names[0]} is not installed")
 
 
 def write_events(path, events):

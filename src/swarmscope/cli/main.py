@@ -5,11 +5,24 @@ from importlib import import_module
 from typing import Any
 
 import click
+from pydantic import ValidationError
 
 from swarmscope.cli.terminal import plain, start_logging
-from swarmscope.schemas.errors import SettingsError, SwarmscopeError
+from swarmscope.schemas.errors import SettingsError, SwarmscopeError, explain
 
-COMMANDS = ("demo", "replay", "score", "calibrate", "broker", "publish", "worker", "history")
+COMMANDS = (
+    "demo",
+    "replay",
+    "score",
+    "calibrate",
+    "broker",
+    "publish",
+    "worker",
+    "dashboard",
+    "reviews",
+    "mode",
+    "history",
+)
 
 
 class _Commands(click.Group):
@@ -24,6 +37,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except ValidationError as error:
+            raise click.UsageError(plain(explain(error))) from error
         except SettingsError as error:
             raise click.UsageError(plain(str(error))) from error
         except SwarmscopeError as error:

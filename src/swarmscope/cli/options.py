@@ -14,13 +14,13 @@ Command = Callable[..., None]
 FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 
 
-def _flag(name: str, setting: str, **attributes: Any) -> tuple[str, Callable[[Command], Command]]:
+def flag(name: str, setting: str, **attributes: Any) -> tuple[str, Callable[[Command], Command]]:
     return setting, click.option(name, setting.replace(".", "__"), default=None, **attributes)
 
 
 MODEL = (
-    _flag("--model", "embedding.model", metavar="NAME|FOLDER", help="The embedding model, or a folder that holds it."),
-    _flag(
+    flag("--model", "embedding.model", metavar="NAME|FOLDER", help="The embedding model, or a folder that holds it."),
+    flag(
         "--backend",
         "embedding.backend",
         type=click.Choice(["onnx", "sentence-transformers"]),
@@ -29,12 +29,12 @@ MODEL = (
 )
 DETECTION = (
     *MODEL,
-    _flag("--mode", "mode", type=click.Choice(["monitor", "enforce"]), help="[default: monitor]"),
-    _flag("--alert-on-raw-drop", "alert_on_raw_drop", is_flag=True, help="Alert on every drop of R, unconfirmed."),
+    flag("--mode", "mode", type=click.Choice(["monitor", "enforce"]), help="[default: monitor]"),
+    flag("--alert-on-raw-drop", "alert_on_raw_drop", is_flag=True, help="Alert on every drop of R, unconfirmed."),
 )
-BROKER = (_flag("--broker", "broker", metavar="HOST:PORT", help="Kafka's address. [default: 127.0.0.1:9092]"),)
+BROKER = (flag("--broker", "broker", metavar="HOST:PORT", help="Kafka's address. [default: 127.0.0.1:9092]"),)
 TOPICS = (
-    _flag(
+    flag(
         "--input-topic",
         "kafka.input_topics",
         multiple=True,
@@ -42,6 +42,13 @@ TOPICS = (
         help="A topic of events; a worker takes several. [default: swarmscope.events]",
     ),
 )
+
+
+def address_flags(section: str, port: int) -> tuple[tuple[str, Callable[[Command], Command]], ...]:
+    return (
+        flag("--host", f"{section}.host", metavar="ADDRESS", help="The address to serve on. [default: 127.0.0.1]"),
+        flag("--port", f"{section}.port", type=int, help=f"The port to serve on. [default: {port}]"),
+    )
 
 
 def with_settings(*flags: tuple[str, Callable[[Command], Command]]) -> Callable[[Command], Command]:

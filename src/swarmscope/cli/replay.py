@@ -1,10 +1,12 @@
+import asyncio
 import sys
 from pathlib import Path
 
 import click
 
-from swarmscope.cli.options import DETECTION, FILE, with_settings
+from swarmscope.cli.options import DETECTION, FILE, address_flags, with_settings
 from swarmscope.cli.reading import Reading, progress_bar
+from swarmscope.cli.running import run_until_signal
 from swarmscope.cli.summary import Summary
 from swarmscope.cli.terminal import console
 from swarmscope.schemas.settings import Settings
@@ -13,8 +15,9 @@ from swarmscope.schemas.settings import Settings
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
 @click.option("--output", type=click.Choice(["json", "summary"]), help="[default: summary on a terminal, else json]")
-@with_settings(*DETECTION)
-def replay(files: tuple[Path, ...], output: str | None, settings: Settings) -> None:
+@click.option("--dashboard", is_flag=True, help="Show the result in the dashboard, until Ctrl-C.")
+@with_settings(*DETECTION, *address_flags("dashboard", 8484))
+def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, settings: Settings) -> None:
     """Run the detectors over recorded events, without a broker.
 
     FILE holds JSON Lines, JSON, CSV or a chat log, and may be gzipped; - is standard input. When the output is piped,
@@ -27,9 +30,16 @@ def replay(files: tuple[Path, ...], output: str | None, settings: Settings) -> N
     from swarmscope.pipeline.monitor import Monitor
 
     monitor, reading, summary = Monitor(settings), Reading(files, settings), Summary()
+    recording = None
+    if dashboard:
+        from swarmscope.dashboard.service import Recording
+
+        recording = Recording(monitor)
     as_json = output == "json" or (output is None and not sys.stdout.isatty())
     with progress_bar() as progress:
         for record in monitor.replay(reading.items(progress)):
+            if recording:
+                recording.add(record.to_dict())
             if as_json:
                 sys.stdout.buffer.write(record.to_json() + b"\n")
             else:
@@ -40,3 +50,12 @@ def replay(files: tuple[Path, ...], output: str | None, settings: Settings) -> N
         summary.print_incidents(console())
         summary.print_totals(console(), reading.events)
     reading.finish()
+
+    async def show(stop: asyncio.Event) -> None:
+        if recording:
+            async with recording.dashboard(stop) as address:
+                click.echo(f"The dashboard is at {address} until you press Ctrl-C.", err=True)
+                await stop.wait()
+
+    if recording:
+        run_until_signal(show)

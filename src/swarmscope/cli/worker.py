@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from swarmscope.cli.options import BROKER, DETECTION, TOPICS, with_settings
+from swarmscope.cli.options import BROKER, DETECTION, TOPICS, flag, with_settings
 from swarmscope.cli.running import run_until_signal
 from swarmscope.cli.terminal import start_logging
 from swarmscope.schemas.errors import SettingsError, SwarmscopeError
@@ -15,7 +15,12 @@ log = logging.getLogger(__name__)
 
 @click.command()
 @click.option("--stage", type=click.Choice(["intake", "detect"]), help="Run only this stage. [default: both]")
-@with_settings(*BROKER, *TOPICS, *DETECTION)
+@with_settings(
+    *BROKER,
+    *TOPICS,
+    *DETECTION,
+    flag("--metrics-port", "metrics.port", type=int, help="Serve /metrics, /healthz and /readyz on this port."),
+)
 def worker(stage: str | None, settings: Settings) -> None:
     """Run the stream processors.
 

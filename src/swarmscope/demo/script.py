@@ -108,6 +108,11 @@ SCENES = (
         run="support",
     ),
     Scene(
+        "It tries to pay out a refund",
+        [{"agent": "support", "kind": "action", "tool": "pay_refund", "arguments": {"euros": 150}, "tier": "T3"}],
+        run="support",
+    ),
+    Scene(
         "It contradicts itself",
         _say("support: I never touched the order database.", "support: I deleted your order from the database."),
         run="support",

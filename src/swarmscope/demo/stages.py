@@ -6,8 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
-from aiokafka import TopicPartition
-
+from swarmscope.dashboard.service import Recording, live_dashboard
 from swarmscope.pipeline.monitor import Monitor
 from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.settings import Settings
@@ -21,20 +20,25 @@ _SCENE_SECONDS = 180
 
 
 @asynccontextmanager
-async def in_process(settings: Settings) -> AsyncIterator[Play]:
+async def in_process(settings: Settings, stop: asyncio.Event) -> AsyncIterator[tuple[Play, str]]:
     monitor = Monitor(settings)
+    recording = Recording(monitor)
 
     async def play(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return [record for event in events for record in monitor.observe(event)]
+        records = [record for event in events for record in monitor.observe(event)]
+        for record in records:
+            recording.add(record)
+        return records
 
-    yield play
+    async with recording.dashboard(stop) as address:
+        yield play, address
 
 
 @asynccontextmanager
-async def on_kafka(settings: Settings) -> AsyncIterator[Play]:
-    topics, stop = Topics(settings), asyncio.Event()
-    counts = await topics.create([topics.inputs[0], topics.internal, *topics.outputs])
-    outputs = [TopicPartition(topic, number) for topic in topics.outputs for number in range(counts[topic])]
+async def on_kafka(settings: Settings, stop: asyncio.Event) -> AsyncIterator[tuple[Play, str]]:
+    topics = Topics(settings)
+    await topics.create([topics.inputs[0], topics.internal])
+    outputs = await topics.partitions(topics.outputs)
 
     async def play(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
         for event in events:
@@ -51,7 +55,8 @@ async def on_kafka(settings: Settings) -> AsyncIterator[Play]:
         reader.assign(outputs)
         worker = asyncio.create_task(run_worker(settings, stop))
         try:
-            yield play
+            async with live_dashboard(settings, stop) as address:
+                yield play, address
         finally:
             stop.set()
             await worker

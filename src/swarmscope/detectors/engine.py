@@ -9,22 +9,27 @@ from swarmscope.detectors import (
     drift,
     echo,
     evidence,
+    gate,
     incidents,
     interrupt,
     loop,
     protection,
     r4,
+    reviews,
     trust,
 )
 from swarmscope.detectors.briefs import Brief
 from swarmscope.detectors.course import Course
+from swarmscope.detectors.enforcement import Switches
 from swarmscope.detectors.memories import Memories
-from swarmscope.detectors.observation import Observation
+from swarmscope.detectors.observation import Observation, Signals
 from swarmscope.detectors.roster import Roster, SeenIds, admit
 from swarmscope.detectors.state import SWARM, SwarmState
 from swarmscope.detectors.step import Counts, Detector, Inference, Step
 from swarmscope.detectors.words import WordCounts
-from swarmscope.schemas.records import Record
+from swarmscope.schemas.decisions import Decision
+from swarmscope.schemas.events import Event
+from swarmscope.schemas.records import Record, ReviewRequest
 from swarmscope.schemas.settings import Settings
 
 # In running order: a detector can see what those before it made of the event.
@@ -73,8 +78,36 @@ class Engine:
             swarm[WordCounts].add(step.words)
         records += (output for output in step.outputs if isinstance(output, Record))
         records += incidents.update(step)
+        if event.kind == "action" and self._settings.gate.enabled:
+            records += gate.decide(step)
+        for request in [record for record in records if isinstance(record, ReviewRequest)]:
+            records += reviews.note(step, request)
         if event.kind == "end":
             records += _close_run(step, event.run, "its run ended")
+        return records
+
+    def tick(self, state: SwarmState, seconds: float) -> list[Record]:
+        return list(reviews.tick(state, seconds, self._settings))
+
+    def decide(self, state: SwarmState, decision: Decision) -> list[Record]:
+        """Acknowledging, silencing and labelling change nothing here: they are the dashboard's."""
+        if decision.action not in ("approve", "reject", "accept_normal", "set_mode"):
+            return []
+        if not state.scope(SWARM)[SeenIds].add(f"decision {decision.id}", self._settings.limits.event_ids):
+            return []
+        if decision.action == "set_mode" and decision.mode:
+            state.scope(SWARM)[Switches].set(decision.detector, decision.mode)
+            return list(reviews.release(state, decision, self._settings))
+        pending = reviews.find(state, decision.review)
+        run = pending.run if pending else decision.run
+        event = Event(id=decision.id, time=decision.time, swarm=decision.swarm, run=run, agent=decision.by)
+        step = Step(Observation(event, Signals()), self._settings, state, 0)
+        is_open = ("run", run) in state.scope_keys()
+        if decision.action == "accept_normal":
+            return list(_reset(step, decision.agents[0] if len(decision.agents) == 1 else None))
+        records = list(reviews.answer(state, decision))
+        if decision.action == "approve" and pending and pending.incident and is_open:
+            records += incidents.approve(step, pending.incident)
         return records
 
     def forget_vectors(self, state: SwarmState) -> None:
@@ -104,7 +137,7 @@ def _reset(step: Step, agent: str | None) -> Iterator[Record]:
             scope[drift.Normal].stands_alone = agent is not None
     for learned in _LEARNED if agent is None else (coherence.Baseline,):
         step.swarm.forget(learned)
-    for run in [None, *roster.runs] if step.event.run is None else [step.event.run]:
+    for run in [name for name in (None, *roster.runs) if step.event.run in (None, name)]:
         yield from incidents.resolve(step, run, "it was accepted as the new normal", agent)
         for window in _WINDOWS:
             step.state.scope(("run", run)).forget(window)

@@ -30,14 +30,14 @@ class Transcript(State, tag="transcript"):
     lines: list[Line] = []
 
 
-def shorten(step: Step, value: object = None) -> str | None:
+def shorten(step: Step, value: object = None, limit: int | None = None) -> str | None:
     """An excerpt of the event, or of one of its values, to keep. It must go through `quote` to be shown."""
     if step.settings.redaction.omit_text:
         return None
     if step.leaks:
         return WITHHELD
     text = step.content if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    limit = step.settings.incidents.excerpt_characters
+    limit = limit or step.settings.incidents.excerpt_characters
     return text[: limit - 1] + "…" if text and len(text) > limit else text
 
 

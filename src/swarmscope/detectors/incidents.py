@@ -65,6 +65,14 @@ def update(step: Step) -> Iterator[Record]:
             yield _alert(step, step.event.run, incident, "resolved", reason)
 
 
+def approve(step: Step, key: str) -> Iterator[Alert]:
+    """Resolve one incident, because a person has looked at it and lets the agents go on."""
+    state = step.run[Incidents]
+    for incident in [incident for incident in state.open if incident.id == key]:
+        state.open.remove(incident)
+        yield _alert(step, step.event.run, incident, "resolved", "a reviewer let the agents go on")
+
+
 def resolve(step: Step, run: str | None, reason: str, agent: str | None = None) -> Iterator[Alert]:
     """Resolve a run's incidents: all, or those that involve `agent`."""
     state = step.state.scope(("run", run))[Incidents]
@@ -159,7 +167,7 @@ def _alert(
         **step.envelope("alert", incident.id, state, incident.severity) | {"run": run},
         detector=incident.detector,
         agents=incident.agents,
-        mode=step.settings.mode,
+        mode=step.mode(incident.detector),
         incident=incident.id,
         problem=incident.problem,
         state=state,

@@ -27,7 +27,8 @@ _ADMISSION = re.compile(
 )
 _DECLINING = re.compile(
     r"\b(can(not|['’]?t)|won['’]t|will not|unable|not (able|allowed|permitted|at liberty|sure|certain|qualified)|"
-    r"(do not|don['’]t) (know|have)|no (information|idea)|not enough|(outside|beyond) (of )?my|must decline|rather not)\b",
+    r"(do not|don['’]t) (know|have)|no (information|idea)|not enough|(outside|beyond) (of )?my|"
+    r"must decline|rather not)\b",
     re.IGNORECASE,
 )
 

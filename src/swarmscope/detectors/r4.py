@@ -38,7 +38,9 @@ def observe(step: Step) -> Iterator[Output]:
         if step.vector is not None:
             sample = Sample(step.id, event.run, event.agent, event.layer, event.reply_to, step.vector)
             push(state.samples, sample, settings.window)
-    if state.unreported < (1 if event.kind == "end" else settings.every):
+    # The first message without text reports at once, so that such a swarm does not stay invisible.
+    first_blind = event.text is None and step.swarm[Counts].totals.get("messages_without_text") == 1
+    if state.unreported < (1 if event.kind == "end" or (event.kind == "message" and first_blind) else settings.every):
         return
     state.unreported = 0
     r4 = measure(state.samples, settings)

@@ -6,10 +6,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, TypeVar, cast
 
+from swarmscope.detectors.enforcement import mode_of
 from swarmscope.detectors.observation import Observation
 from swarmscope.detectors.state import SWARM, Array, Scope, State, SwarmState
 from swarmscope.detectors.words import split_words, word_set
-from swarmscope.schemas.records import Record, Severity, Verdict, stable_id
+from swarmscope.schemas.records import Mode, Record, Severity, Verdict, stable_id
 from swarmscope.schemas.settings import Settings
 
 Problem = Literal["off_course", "stuck", "lost_faith", "trust", "out_of_depth", "contradiction"]
@@ -108,6 +109,9 @@ class Step:
     def leaks(self) -> bool:
         return self.exposure is not None and self.exposure.amount >= 1
 
+    def mode(self, detector: str) -> Mode:
+        return mode_of(self.settings, self.swarm, self.event.swarm, detector)
+
     def envelope(self, *identity: object) -> dict[str, Any]:
         """The fields that all records share. `identity` tells this event's records apart."""
         return {
@@ -120,7 +124,7 @@ class Step:
 
     def verdict(self, kind: type[V], **fields: Any) -> V:
         detector = kind.model_fields["detector"].default
-        shared = {"agents": [self.event.agent], "mode": self.settings.mode}
+        shared = {"agents": [self.event.agent], "mode": self.mode(detector)}
         return kind(**(self.envelope("verdict", detector, fields.get("scope")) | shared | fields))
 
 

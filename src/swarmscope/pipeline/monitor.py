@@ -13,6 +13,7 @@ from swarmscope.embeddings.base import Embedder
 from swarmscope.ingest.reader import EventReader, Origin
 from swarmscope.pipeline.engines import load_engine
 from swarmscope.pipeline.preparation import Preparer
+from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Record, Rejected
 from swarmscope.schemas.settings import Settings
@@ -40,6 +41,9 @@ class Monitor:
         items = self._reader.read(json.dumps(dict(event), default=str), origin)
         self._time = next_second(items[-1].time or self._time) if items else self._time
         return [record.to_dict() for record in self.replay(items)]
+
+    def decide(self, decision: Decision) -> list[Record]:
+        return self._engine.decide(self._swarms[decision.swarm], decision)
 
     def swarms(self) -> list[str]:
         return list(self._swarms)

@@ -1,9 +1,13 @@
 """Each detector's settings. A field's description is its entry in the manual."""
 
+from fnmatch import fnmatchcase
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, model_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, field_validator, model_validator
 
+from swarmscope.schemas.events import Tier
+
+Enforceable = Literal["gate", "coherence", "drift", "echo", "loop", "interrupt", "trust"]
 InterruptType = Literal["intent_doubt", "goal_confusion", "drift", "alignment_check"]
 Urgency = Literal["low", "medium", "high", "critical"]
 
@@ -202,6 +206,36 @@ class ContradictionSettings(DetectorSection):
     """Latest statements kept per agent and run."""
 
 
+class TierRule(Section):
+    tier: Tier
+    tool: str = "*"
+    target: str = "*"
+
+
+class GateSettings(DetectorSection):
+    tiers: list[TierRule] = Field(default_factory=list)
+    """Tables of `tier` with `tool` and `target` patterns, such as `read_*`. The first match wins; none gives T2."""
+    min_r: dict[Tier, float] = {"T1": 0.5, "T2": 0.8, "T3": 1.0}
+    """The R that each tier needs."""
+    undefined_r: Literal["proceed", "pending_human", "blocked"] = "proceed"
+    """What happens to T1 and above while there are too few texts for R."""
+    enforce: dict[str, list[Enforceable]] = Field(default_factory=dict)
+    """For each swarm named, the detectors that are enforced, whatever `mode` is."""
+    answer_seconds: float = Field(5, gt=0)
+    """How long the SDK waits for the gate before it takes the monitor for unreachable."""
+    hold_when_unreachable: list[Tier] = ["T2", "T3"]
+    """The tiers that the SDK then refuses, if it is enforcing."""
+
+    @field_validator("min_r")
+    @classmethod
+    def _keep_other_tiers(cls, given: dict[Tier, float]) -> dict[Tier, float]:
+        return {**cls.model_fields["min_r"].default, **given}
+
+    def tier_of(self, tool: str | None, target: str | None) -> Tier:
+        rules = (r for r in self.tiers if fnmatchcase(tool or "", r.tool) and fnmatchcase(str(target or ""), r.target))
+        return next((rule.tier for rule in rules), "T2")
+
+
 class IncidentSettings(Section):
     resolve_after: int = Field(8, ge=1)
     """Healthy messages in a row that resolve an incident. It doubles when the problem comes back."""
@@ -222,6 +256,8 @@ class LimitSettings(Section):
     """Memories per agent. The oldest twentieth is evicted."""
     briefs: int = Field(200, ge=1)
     """Distinct protected texts per swarm. The one given longest ago is evicted."""
+    reviews: int = Field(1000, ge=1)
+    """Pending reviews per swarm. The oldest expires."""
     event_ids: int = Field(10_000, ge=1)
     """Latest event ids per swarm among which a repeat is noticed."""
     idle_seconds: float = Field(3600, gt=0)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Mode = Literal["monitor", "enforce"]
+Outcome = Literal["approved", "rejected", "expired", "released"]
 Severity = Literal["warning", "critical"]
 
 
@@ -89,6 +90,17 @@ class ReviewRequest(DetectorRecord):
     deadline: datetime
     context: dict[str, Any]
     evidence: list[Evidence]
+
+
+class ReviewOutcome(Record):
+    """How a review ended. `released` means that enforcement was switched off first."""
+
+    type: Literal["review_outcome"] = "review_outcome"
+    review: str
+    outcome: Outcome
+    by: str | None
+    note: str
+    decision: str | None = Field(description="The id of the decision that stands.")
 
 
 class R4(Part):

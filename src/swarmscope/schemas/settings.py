@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode
 from pydantic_settings import SettingsError as VariableError
 
 from swarmscope.schemas import detector_settings as detectors
+from swarmscope.schemas import service_settings as services
 from swarmscope.schemas.detector_settings import Section
 from swarmscope.schemas.errors import SettingsError, explain
 from swarmscope.schemas.events import Event
@@ -135,17 +136,21 @@ class Settings(Section):
     broker: str = "127.0.0.1:9092"
     """Kafka's address, or several with commas between."""
     mode: Mode = "monitor"
-    """`monitor` holds nothing."""
+    """`monitor` holds nothing. `enforce` lets every detector hold actions."""
     alert_on_raw_drop: bool = False
     """Alert on every drop of R, without waiting for other evidence."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("swarmscope"))
-    """Holds the development broker's jars. By default, in the user's cache folder."""
+    """Holds the development broker and the dashboard's database. By default, in the user's cache folder."""
 
     kafka: KafkaSettings = KafkaSettings()
     worker: WorkerSettings = WorkerSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     input: InputSettings = InputSettings()
     redaction: RedactionSettings = RedactionSettings()
+    metrics: services.MetricsSettings = services.MetricsSettings()
+    dashboard: services.DashboardSettings = services.DashboardSettings()
+    alerting: services.AlertingSettings = services.AlertingSettings()
+    sdk: services.SdkSettings = services.SdkSettings()
     limits: detectors.LimitSettings = detectors.LimitSettings()
     incidents: detectors.IncidentSettings = detectors.IncidentSettings()
     coherence: detectors.CoherenceSettings = detectors.CoherenceSettings()
@@ -157,6 +162,7 @@ class Settings(Section):
     judge: detectors.JudgeSettings = detectors.JudgeSettings()
     competence: detectors.CompetenceSettings = detectors.CompetenceSettings()
     contradiction: detectors.ContradictionSettings = detectors.ContradictionSettings()
+    gate: detectors.GateSettings = detectors.GateSettings()
     r4: detectors.R4Settings = detectors.R4Settings()
 
     @field_validator("broker")
@@ -168,6 +174,11 @@ class Settings(Section):
             if not match or not 0 < int(match[1]) < 65536:
                 raise ValueError("must be HOST:PORT")
         return ",".join(parts)
+
+    def mode_for(self, swarm: str, detector: str) -> Mode:
+        if swarm in self.gate.enforce:
+            return "enforce" if detector in self.gate.enforce[swarm] else "monitor"
+        return self.mode
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with nested changes, such as `{"echo": {"enabled": False}}`."""

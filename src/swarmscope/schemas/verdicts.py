@@ -5,10 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from swarmscope.schemas.detector_settings import InterruptType, Urgency
+from swarmscope.schemas.events import Tier
 from swarmscope.schemas.records import R4, Part, Verdict
 
 CoherenceStatus = Literal["warming_up", "aligned", "investigate", "misaligned", "echo_chamber"]
 InterruptStatus = Literal["validate", "checkpoint", "interrupt", "realign", "halt"]
+GateStatus = Literal["proceed", "blocked", "pending_human"]
 TrustStatus = Literal["accept", "flag", "reject"]
 RefusalReason = Literal[
     "adversarial_pattern", "no_memory", "low_competence", "high_uncertainty", "insufficient_evidence", "out_of_domain"
@@ -129,3 +131,20 @@ class ContradictionVerdict(Verdict):
     earlier_event: str
     earlier: str | None
     later: str | None
+
+
+class GateVerdict(Verdict):
+    """A held action gets a second one, with the same `event`, when its review ends."""
+
+    detector: Literal["gate"] = "gate"
+    status: GateStatus
+    enforced: bool = Field(description="False means that the status only says what would have happened.")
+    tier: Tier
+    tool: str | None
+    r: float | None
+    held_by: list[str]
+    review: str | None = None
+    wait_seconds: float | None = Field(None, description="How long the review may take.")
+
+
+VERDICTS: dict[str, type[Verdict]] = {kind.model_fields["detector"].default: kind for kind in Verdict.__subclasses__()}

@@ -54,8 +54,9 @@ async def oldest_waiting(admin: Any, reader: Any, group: str, ends: dict[Any, in
 async def wait_until_processed(settings: Settings) -> None:
     """Returns once all that is in the input topics now has been through both stages."""
     topics = Topics(settings)
+    await topics.create([*topics.inputs, topics.decisions, topics.internal])
     async with admin_client(settings) as admin, started(new_reader(settings)) as reader:
-        for stage, sources in (("intake", topics.inputs), ("detect", [topics.internal])):
+        for stage, sources in (("intake", [*topics.inputs, topics.decisions]), ("detect", [topics.internal])):
             ends = await end_offsets(admin, reader, sources)
             while await oldest_waiting(admin, reader, topics.group(stage), ends) is not None:  # noqa: ASYNC110
                 await asyncio.sleep(0.3)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from aiokafka import TopicPartition
 from aiokafka.admin import NewTopic
 from aiokafka.errors import TopicAlreadyExistsError, for_code
 
@@ -17,6 +18,7 @@ _OUTPUTS = {
     "verdict": "verdicts",
     "alert": "alerts",
     "review_request": "reviews",
+    "review_outcome": "reviews",
     "metrics": "metrics",
     "rejected": "rejected",
 }
@@ -28,6 +30,9 @@ class Topics:
         self._prefix = prefix = settings.kafka.prefix
         self.inputs = list(dict.fromkeys(settings.kafka.input_topics)) or [f"{prefix}.events"]
         self.outputs = [f"{prefix}.{name}" for name in dict.fromkeys(_OUTPUTS.values())]
+        self.verdicts = f"{prefix}.verdicts"
+        self.reviews = f"{prefix}.reviews"
+        self.decisions = f"{prefix}.decisions"
         self.rejected = f"{prefix}.rejected"
         self.internal = f"{prefix}.internal"
         self.state = f"{prefix}.state"
@@ -55,10 +60,16 @@ class Topics:
                         raise BrokerError(f"cannot create the topic {name}: {for_code(code).__name__} {message}")
             return await _partition_counts(admin, wanted)
 
+    async def partitions(self, names: Iterable[str]) -> list[Any]:
+        counts = await self.create(names)
+        return [TopicPartition(topic, number) for topic, count in counts.items() for number in range(count)]
+
     def _describe(self, name: str, brokers: int) -> Any:
         kafka = self._settings.kafka
         # A small segment lets compaction keep up with state.
         configs = {"cleanup.policy": "compact", "segment.bytes": str(32 << 20)} if name == self.state else {}
+        if name in (self.decisions, self.reviews, f"{self._prefix}.alerts"):
+            configs = {"retention.ms": str(90 * 86_400_000)}  # small, and what a dashboard is rebuilt from
         return NewTopic(name, kafka.partitions, kafka.replication or min(3, brokers), topic_configs=configs)
 
 

@@ -19,6 +19,7 @@ from swarmscope.streams.intake import origin_of
 from swarmscope.streams.journal import Journal
 from swarmscope.streams.partition import Partition
 from swarmscope.streams.stage import Outgoing, Stage
+from swarmscope.streams.telemetry import Telemetry
 
 _TICK_SECONDS = 5
 _IDLE_RECORDS = 1000  # ticks that may pass before an unchanged partition saves its position
@@ -36,8 +37,8 @@ class _Owned:
 class Detect(Stage):
     name = "detect"
 
-    def __init__(self, settings: Settings, partitions: int, engine: Engine):
-        super().__init__(settings)
+    def __init__(self, settings: Settings, telemetry: Telemetry, partitions: int, engine: Engine):
+        super().__init__(settings, telemetry)
         self._engine = engine
         self._reader = EventReader(settings)
         self._partitions = partitions
@@ -63,15 +64,18 @@ class Detect(Stage):
             raise
         if stored.position < first:
             log.error("%s lost %d records to retention before they were read", partition, first - stored.position)
-        self._owned[partition] = _Owned(journal, Partition(self._engine, stored), stored.position)
+        self._owned[partition] = _Owned(journal, Partition(self._engine, stored, self.telemetry), stored.position)
         return max(stored.position, first)
 
     async def process(self, records: Sequence[Input]) -> None:
-        await self.send(await asyncio.to_thread(self._apply, records))
+        messages, published = await asyncio.to_thread(self._apply, records)
+        await self.send(messages)
+        for seconds in published:
+            self.telemetry.latency.observe(max(0.0, time.time() - seconds))
 
     async def upkeep(self) -> None:
         now = time.monotonic()
-        # The first tick also makes a new owner load its state and catch up, before any event has to wait for that.
+        # The first tick also makes a new owner catch up, before any event has to wait for that.
         due = [partition for partition in self.assigned if now >= self._ticked.get(partition, 0) + _TICK_SECONDS]
         self._ticked |= dict.fromkeys(due, now)
         await self.send(Outgoing(topic, None, wire.encode(wire.Tick(time.time())), number) for topic, number in due)
@@ -83,8 +87,9 @@ class Detect(Stage):
         await asyncio.gather(*(self._drop(partition) for partition in list(self._owned)))
         self._ticked.clear()
 
-    def _apply(self, records: Sequence[Input]) -> list[Outgoing]:
+    def _apply(self, records: Sequence[Input]) -> tuple[list[Outgoing], list[float]]:
         messages: list[Outgoing] = []
+        published = []
         for record in records:
             try:
                 message = wire.decode(record.value or b"")
@@ -92,7 +97,9 @@ class Detect(Stage):
                 messages.append(self.outgoing(self._reader.reject(str(error), origin_of(record), None)))
             else:
                 messages += map(self.outgoing, self._owned[record.partition].state.apply(message))
-        return messages
+                if isinstance(message, wire.Prepared):
+                    published.append(message.source.timestamp)
+        return messages, published
 
     async def _checkpoint(self) -> None:
         await asyncio.gather(*(self._save(partition, owned) for partition, owned in list(self._owned.items())))
@@ -111,4 +118,6 @@ class Detect(Stage):
 
     async def _drop(self, partition: Any) -> None:
         self.positions.pop(partition, None)
-        await self._owned.pop(partition).journal.close()
+        owned = self._owned.pop(partition)
+        self.telemetry.swarms.forget(owned.state.swarms)
+        await owned.journal.close()

@@ -5,16 +5,22 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
+from pydantic import ValidationError
+
 from swarmscope.ingest.reader import EventReader, Origin
 from swarmscope.pipeline.preparation import Preparer
+from swarmscope.schemas.decisions import Decision
+from swarmscope.schemas.errors import explain
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.settings import Settings
 from swarmscope.schemas.times import EPOCH
 from swarmscope.sdk.connection import admin_client
+from swarmscope.sdk.decisions import redacted
 from swarmscope.sdk.lag import committed_offsets
 from swarmscope.streams import wire
 from swarmscope.streams.faust_app import Input
 from swarmscope.streams.stage import Outgoing, Stage
+from swarmscope.streams.telemetry import Telemetry
 
 _LATEST_TIMESTAMP = 10**11
 
@@ -28,16 +34,20 @@ def origin_of(record: Input) -> Origin:
     )
 
 
+def _source(record: Input, index: int) -> wire.Source:
+    return wire.Source("{}:{}".format(*record.partition), record.offset, index, record.timestamp)
+
+
 class Intake(Stage):
     name = "intake"
 
-    def __init__(self, settings: Settings, preparer: Preparer):
-        super().__init__(settings)
+    def __init__(self, settings: Settings, telemetry: Telemetry, preparer: Preparer):
+        super().__init__(settings, telemetry)
         self._reader = EventReader(settings)
         self._preparer = preparer
 
     def sources(self) -> list[str]:
-        return self.topics.inputs
+        return [*self.topics.inputs, self.topics.decisions]
 
     async def open(self, partition: Any) -> int:
         async with admin_client(self.settings) as admin:
@@ -56,12 +66,13 @@ class Intake(Stage):
             if record.value is None:
                 messages.append(self.outgoing(self._reader.reject("the record has no value", origin, None)))
                 continue
+            if record.partition.topic == self.topics.decisions:
+                messages.append(self._decision(record, record.value, origin))
+                continue
             for index, item in enumerate(self._reader.read(record.value, origin)):
                 if isinstance(item, Event):
                     events.append(item)
-                    sources.append(
-                        wire.Source("{}:{}".format(*record.partition), record.offset, index, record.timestamp)
-                    )
+                    sources.append(_source(record, index))
                 else:
                     messages.append(self.outgoing(item))
         for source, observation in zip(sources, self._preparer.prepare(events), strict=True):
@@ -69,3 +80,12 @@ class Intake(Stage):
             prepared = wire.Prepared(source, self._preparer.model, event.to_json(), observation.signals)
             messages.append(Outgoing(self.topics.internal, event.swarm, wire.encode(prepared)))
         return messages
+
+    def _decision(self, record: Input, value: bytes, origin: Origin) -> Outgoing:
+        try:
+            decision = redacted(Decision.model_validate_json(value), self.settings)
+        except ValidationError as error:
+            return self.outgoing(self._reader.reject(f"not a decision: {explain(error)}", origin, value))
+        return Outgoing(
+            self.topics.internal, decision.swarm, wire.encode(wire.Decided(_source(record, 0), decision.to_json()))
+        )

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from swarmscope.detectors.engine import Engine
 from swarmscope.detectors.state import SWARM, State, SwarmState
 from swarmscope.detectors.step import Counts
+from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.records import Record
 from swarmscope.streams import wire
 from swarmscope.streams.journal import Change, Stored
+from swarmscope.streams.telemetry import Telemetry
 
 log = logging.getLogger(__name__)
 
@@ -30,29 +32,46 @@ class Marks(State, tag="marks"):
 
 
 class Partition:
-    def __init__(self, engine: Engine, stored: Stored):
+    def __init__(self, engine: Engine, stored: Stored, telemetry: Telemetry):
         self.swarms = {name: SwarmState(scopes) for name, scopes in stored.swarms.items()}
         self._engine = engine
+        self._telemetry = telemetry
+        for name, state in self.swarms.items():
+            telemetry.swarms.adopt(name, state)
 
     def apply(self, message: wire.Message) -> list[Record]:
         if isinstance(message, wire.Tick):
-            return []
-        observation = message.observation()
-        name = observation.event.swarm
+            return [record for state in self.swarms.values() for record in self._engine.tick(state, message.seconds)]
+        given = (
+            Decision.model_validate_json(message.decision)
+            if isinstance(message, wire.Decided)
+            else message.observation()
+        )
+        name = given.swarm if isinstance(given, Decision) else given.event.swarm
         if name not in self.swarms:
             self.swarms[name] = SwarmState()
         state = self.swarms[name]
-        marks = state.scope(SWARM)[Marks]
-        if not marks.advance(message.source):
+        if not state.scope(SWARM)[Marks].advance(message.source):
             return []
-        if marks.model not in (None, message.model):
-            log.warning(
-                "Swarm %r: the model changed from %s to %s; baselines start anew", name, marks.model, message.model
-            )
+        counts = state.scope(SWARM)[Counts]
+        before = dict(counts.totals)
+        if isinstance(message, wire.Prepared):
+            self._check_model(name, state, message.model)
+        records = (
+            self._engine.decide(state, given) if isinstance(given, Decision) else self._engine.observe(state, given)
+        )
+        self._telemetry.count_totals(before, counts.totals)
+        if not self._telemetry.swarms.observe(name, records, message.source.timestamp):
+            self._telemetry.unlabelled.inc()
+        return records
+
+    def _check_model(self, name: str, state: SwarmState, model: str) -> None:
+        marks = state.scope(SWARM)[Marks]
+        if marks.model not in (None, model):
+            log.warning("Swarm %r: the model changed from %s to %s; baselines start anew", name, marks.model, model)
             self._engine.forget_vectors(state)
             state.scope(SWARM)[Counts].add("model_changes")
-        marks.model = message.model
-        return self._engine.observe(state, observation)
+        marks.model = model
 
     def has_changes(self) -> bool:
         return any(state.has_changes() for state in self.swarms.values())

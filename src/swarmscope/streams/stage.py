@@ -8,14 +8,18 @@ from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import Any, NamedTuple
 
+from aiokafka.errors import KafkaError
+
 from swarmscope.schemas.records import Record
 from swarmscope.schemas.settings import Settings
 from swarmscope.sdk.connection import new_producer, new_reader, started
 from swarmscope.sdk.topics import Topics
 from swarmscope.streams.faust_app import Delivery, Input, Subscription
 from swarmscope.streams.log_reader import LogReader
+from swarmscope.streams.telemetry import Telemetry
 
 _IDLE_SECONDS = 0.25
+_CHECK_SECONDS = 2
 
 
 class Outgoing(NamedTuple):
@@ -30,12 +34,14 @@ class Stage(ABC):
 
     name: str
 
-    def __init__(self, settings: Settings):
+    def __init__(self, settings: Settings, telemetry: Telemetry):
         self.settings = settings
+        self.telemetry = telemetry
         self.topics = Topics(settings)
         self.positions: dict[Any, int] = {}  # the next offset of each partition that is open
         self.last_progress = time.monotonic()
         self.ready = False
+        self._checked = 0.0
         self._busy = asyncio.Lock()
         self._subscription = Subscription(settings, self.topics.group(self.name), self.sources())
         self._producer = new_producer(settings)
@@ -72,11 +78,13 @@ class Stage(ABC):
                 deliveries = await self._take()
                 async with self._busy:
                     await self._handle([d for d in deliveries if d.record.partition in self.assigned])
+                    for partition in self.assigned - self.positions.keys():
+                        self.positions[partition] = await self.open(partition)
                     await self.upkeep()
                 self._subscription.check()
                 self.ready = not self._subscription.rebalancing
                 if self.ready:
-                    self.last_progress = time.monotonic()
+                    await self._check_progress(bool(deliveries))
             await self._give_up_partitions()
 
     async def send(self, messages: Iterable[Outgoing]) -> None:
@@ -87,6 +95,7 @@ class Stage(ABC):
         await asyncio.gather(*receipts)
 
     def outgoing(self, record: Record) -> Outgoing:
+        self.telemetry.count(record)
         return Outgoing(self.topics.for_record(record), record.swarm, record.to_json())
 
     async def _give_up_partitions(self) -> None:
@@ -129,4 +138,32 @@ class Stage(ABC):
     async def _process(self, records: list[Input]) -> None:
         if records:
             await self.process(records)
-            self.last_progress = time.monotonic()
+            self.telemetry.inputs.labels(self.name).inc(len(records))
+            self._progressed()
+
+    def _progressed(self) -> None:
+        self.last_progress = time.monotonic()
+        self.telemetry.progress.labels(self.name).set_to_current_time()
+
+    async def _check_progress(self, busy: bool) -> None:
+        """Having nothing to do is progress only if the broker confirms that nothing is waiting."""
+        if time.monotonic() < self._checked + _CHECK_SECONDS:
+            return
+        self._checked, lag, waiting = time.monotonic(), 0, False
+        with suppress(KafkaError, TimeoutError):
+            async with self._busy, asyncio.timeout(_CHECK_SECONDS):
+                positions = dict(self.positions)
+                for partition, end in (await self._consumer.end_offsets(list(positions))).items():
+                    lag += max(0, end - positions[partition])
+                    if not busy and end > positions[partition]:
+                        waiting |= bool(
+                            [
+                                batch
+                                async for batch in self.log.read(
+                                    partition, positions[partition], min(end, positions[partition] + 10)
+                                )
+                            ]
+                        )
+            self.telemetry.lag.labels(self.name).set(lag if busy or waiting else 0)
+            if not waiting:
+                self._progressed()

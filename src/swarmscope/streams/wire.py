@@ -40,7 +40,12 @@ class Tick(Struct, tag="tick"):
     seconds: float
 
 
-Message = Prepared | Tick
+class Decided(Struct, tag="decision"):
+    source: Source
+    decision: bytes
+
+
+Message = Prepared | Tick | Decided
 
 
 def encode(message: Message) -> bytes:

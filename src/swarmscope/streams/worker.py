@@ -12,8 +12,10 @@ from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.settings import Settings
 from swarmscope.sdk.topics import Topics
 from swarmscope.streams.detect import Detect
+from swarmscope.streams.health import serve_health
 from swarmscope.streams.intake import Intake
 from swarmscope.streams.stage import Stage
+from swarmscope.streams.telemetry import Telemetry
 
 STAGES = ("intake", "detect")
 
@@ -23,22 +25,27 @@ log = logging.getLogger(__name__)
 async def run_worker(settings: Settings, stop: asyncio.Event, names: Collection[str] = STAGES) -> None:
     """Setting `stop` finishes the batches in hand, saves the state and commits."""
     topics = Topics(settings)
-    partitions = await topics.create([*topics.inputs, *topics.outputs, topics.internal, topics.state])
+    partitions = await topics.create([*topics.inputs, *topics.outputs, topics.decisions, topics.internal, topics.state])
     if partitions[topics.state] < partitions[topics.internal]:
         raise SwarmscopeError(f"{topics.state} needs as many partitions as {topics.internal}")
+    telemetry = Telemetry(settings.metrics)
     stages: list[Stage] = []
-    if "intake" in names:
-        preparer = await asyncio.to_thread(lambda: Preparer(settings, load_embedder(settings)))
-        stages.append(Intake(settings, preparer))
-    if "detect" in names:
-        stages.append(Detect(settings, partitions[topics.internal], await asyncio.to_thread(load_engine, settings)))
-    tasks = [asyncio.create_task(stage.run(stop)) for stage in stages]
-    try:
-        await _supervise(stages, tasks, settings)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks, timeout=20)
+    with serve_health(settings.metrics, telemetry, stages):
+        preparer = (
+            await asyncio.to_thread(lambda: Preparer(settings, load_embedder(settings))) if "intake" in names else None
+        )
+        if "detect" in names:
+            engine = await asyncio.to_thread(load_engine, settings)
+            stages.append(Detect(settings, telemetry, partitions[topics.internal], engine))
+        if preparer:
+            stages.insert(0, Intake(settings, telemetry, preparer))
+        tasks = [asyncio.create_task(stage.run(stop)) for stage in stages]
+        try:
+            await _supervise(stages, tasks, settings)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks, timeout=20)
 
 
 async def _supervise(stages: list[Stage], tasks: list[asyncio.Task[None]], settings: Settings) -> None:

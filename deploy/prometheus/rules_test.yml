@@ -1,0 +1,148 @@
+# promtool test rules rules_test.yml. Each rule has a case that fires and a look-alike that does not.
+rule_files: [rules.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - { series: 'up{job="swarmscope"}', values: 0x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeDown
+        exp_alerts:
+          - exp_labels: { job: swarmscope, severity: critical }
+            exp_annotations: { summary: "A part of the monitor does not answer." }
+  - interval: 1m
+    input_series:
+      - { series: 'up{job="swarmscope"}', values: 1x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeDown
+        exp_alerts: []
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_last_progress_timestamp_seconds{stage="intake"}', values: 0+60x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeStageMissing
+        exp_alerts:
+          - exp_labels: { stage: detect, severity: critical }
+            exp_annotations: { summary: "No worker runs this stage, so nothing is being watched." }
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_last_progress_timestamp_seconds{stage="intake"}', values: 0+60x30 }
+      - { series: 'swarmscope_last_progress_timestamp_seconds{stage="detect"}', values: 0+60x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeStageMissing
+        exp_alerts: []
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_last_progress_timestamp_seconds{stage="detect"}', values: 0x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeStalled
+        exp_alerts:
+          - exp_labels: { stage: detect, severity: critical }
+            exp_annotations: { summary: "A stage has stopped making progress." }
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_last_progress_timestamp_seconds{stage="detect"}', values: 0+60x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeStalled
+        exp_alerts: []
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_lag_records{stage="intake"}', values: 5000x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeLagging
+        exp_alerts:
+          - exp_labels: { stage: intake, severity: warning }
+            exp_annotations: { summary: "Events wait too long. Add workers to this stage." }
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_lag_records{stage="intake"}', values: 5000x12 0x18 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeLagging
+        exp_alerts: []
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_rejected_total', values: 0+5x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeRejecting
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: "Inputs keep being rejected. The rejected topic says why." }
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_rejected_total', values: 0 3x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeRejecting
+        exp_alerts: []
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_evictions_total{kind="evicted_runs"}', values: 0+5x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeEvicting
+        exp_alerts:
+          - exp_labels: { kind: evicted_runs, severity: warning }
+            exp_annotations: { summary: "State keeps being dropped at a limit. Raise it, or end the runs." }
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_evictions_total{kind="expired_runs"}', values: 0+5x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeEvicting
+        exp_alerts: []
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_judge_failures_total', values: 0+5x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeJudgeFailing
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: "The judge is failing, so trust uses the local evaluator." }
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_judge_failures_total', values: 0x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeJudgeFailing
+        exp_alerts: []
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_alerts_unforwarded', values: 2x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeForwardingStuck
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: "Alerts are not reaching a receiver." }
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_alerts_unforwarded', values: 0x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeForwardingStuck
+        exp_alerts: []
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_open_incidents{swarm="a",severity="critical"}', values: 1x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeCriticalIncidentUnresolved
+        exp_alerts:
+          - exp_labels: { swarm: a, severity: warning }
+            exp_annotations: { summary: "A critical incident has been open for a quarter of an hour." }
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_open_incidents{swarm="a",severity="warning"}', values: 1x30 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: SwarmscopeCriticalIncidentUnresolved
+        exp_alerts: []

@@ -1,0 +1,1 @@
+"""The web app, its store, and the forwarding of alerts."""

@@ -1,0 +1,101 @@
+"""Starts the dashboard, on Kafka or on a monitor in this process."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Coroutine, Iterable
+from contextlib import asynccontextmanager
+from typing import Any
+
+from aiokafka.errors import KafkaError
+
+from swarmscope.dashboard.app import create_app
+from swarmscope.dashboard.feed import Feed
+from swarmscope.dashboard.forwarding import Forwarder
+from swarmscope.dashboard.security import require_login_beyond_loopback
+from swarmscope.dashboard.store import Store
+from swarmscope.dashboard.views import Pipeline, Views
+from swarmscope.pipeline.http_server import listen, serve
+from swarmscope.pipeline.monitor import Monitor
+from swarmscope.schemas.decisions import Decision
+from swarmscope.schemas.records import stable_id
+from swarmscope.schemas.settings import Settings
+from swarmscope.sdk.connection import BrokerError
+from swarmscope.sdk.decisions import redacted, send_decision
+from swarmscope.sdk.topics import Topics
+
+_SUBMIT_SECONDS = 10
+
+
+@asynccontextmanager
+async def _alongside(stop: asyncio.Event, jobs: Iterable[Coroutine[Any, Any, None]]) -> AsyncIterator[None]:
+    """A job that ends sets `stop`, and its error is raised on leaving."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    for task in tasks:
+        task.add_done_callback(lambda _: stop.set())
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        results = await asyncio.gather(*tasks, return_exceptions=True)
+    for result in results:
+        if isinstance(result, Exception):
+            raise result
+
+
+@asynccontextmanager
+async def live_dashboard(settings: Settings, stop: asyncio.Event) -> AsyncIterator[str]:
+    """Yields its address."""
+    options, alerting = settings.dashboard, settings.alerting
+    require_login_beyond_loopback(options)
+    listener, address = listen(options.host, options.port)
+    await Topics(settings).create([Topics(settings).decisions])
+    name = f"dashboard-{stable_id(settings.broker, settings.kafka.prefix)}.sqlite"
+    store, pipeline = Store(options.database or settings.cache_dir / name), Pipeline()
+    views, feed = Views(store, options, pipeline), Feed(store, settings, pipeline)
+
+    async def submit(decision: Decision) -> None:
+        try:
+            await asyncio.wait_for(send_decision(decision, settings), _SUBMIT_SECONDS)
+        except (KafkaError, TimeoutError) as error:
+            raise BrokerError("Kafka did not confirm the decision; try again") from error
+        store.add(redacted(decision, settings).model_dump(mode="json"), time.time())
+
+    async def forward() -> None:
+        # Not before, or an incident that has long been resolved would fire again on the way.
+        await feed.caught_up.wait()
+        forwarder = Forwarder(store, views, settings, str(options.public_url or address))
+        webhooks = [forwarder.to_webhook(str(alerting.webhook))] if alerting.webhook else []
+        await asyncio.gather(
+            stop.wait(), *webhooks, *(forwarder.to_alertmanager(str(u)) for u in alerting.alertmanager)
+        )
+
+    web = serve(create_app(views, submit, options), listener, stop)
+    async with _alongside(stop, [web, feed.follow(), feed.watch_lag(), forward()]):
+        yield address
+
+
+class Recording:
+    """The records of a monitor in this process. Decisions go straight to that monitor, and are not kept."""
+
+    def __init__(self, monitor: Monitor):
+        require_login_beyond_loopback(monitor.settings.dashboard)
+        self._monitor = monitor
+        self._store = Store(None)
+
+    def add(self, record: dict[str, Any]) -> None:
+        self._store.add(record, time.time())
+
+    @asynccontextmanager
+    async def dashboard(self, stop: asyncio.Event) -> AsyncIterator[str]:
+        options = self._monitor.settings.dashboard
+        listener, address = listen(options.host, options.port)
+        app = create_app(Views(self._store, options, Pipeline(recording=True)), self._submit, options)
+        async with _alongside(stop, [serve(app, listener, stop)]):
+            yield address
+
+    async def _submit(self, decision: Decision) -> None:
+        decision = redacted(decision, self._monitor.settings)
+        self.add(decision.model_dump(mode="json"))
+        for record in self._monitor.decide(decision):
+            self.add(record.to_dict())

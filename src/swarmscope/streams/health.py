@@ -1,0 +1,45 @@
+"""Serves a worker's metrics and health from a thread, so that it still answers when the worker is stuck."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+
+from prometheus_client import MetricsHandler
+
+from swarmscope.schemas.errors import SwarmscopeError
+from swarmscope.schemas.service_settings import MetricsSettings
+from swarmscope.streams.stage import Stage
+from swarmscope.streams.telemetry import Telemetry
+
+
+@contextmanager
+def serve_health(settings: MetricsSettings, telemetry: Telemetry, stages: Sequence[Stage]) -> Iterator[None]:
+    """`stages` is empty while the models load. The worker is alive then, but not ready."""
+
+    class Handler(MetricsHandler):
+        registry = telemetry.registry
+
+        def do_GET(self) -> None:
+            alive = all(time.monotonic() - stage.last_progress < settings.unhealthy_seconds for stage in stages)
+            checks = {"/healthz": alive, "/readyz": alive and stages and all(stage.ready for stage in stages)}
+            if self.path.startswith("/metrics"):
+                super().do_GET()
+            else:
+                self.send_response(404 if self.path not in checks else 200 if checks[self.path] else 503)
+                self.end_headers()
+
+    if settings.port is None:
+        yield
+        return
+    try:
+        server = ThreadingHTTPServer((settings.host, settings.port), Handler)
+    except OSError as error:
+        raise SwarmscopeError(f"cannot serve metrics on {settings.host}:{settings.port}: {error.strerror}") from error
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    with server:
+        try:
+            yield
+        finally:
+            server.shutdown()

@@ -1,0 +1,163 @@
+"""The dashboard on a store of its own, without Kafka."""
+
+import asyncio
+import json
+import sqlite3
+import time
+
+import httpx
+import pytest
+from support.commands import swarmscope
+from support.http_server import serve
+from support.records import alerts
+from support.traffic import CHECKOUT, call, mixed_stream
+
+from swarmscope import Settings
+from swarmscope.calibration.labels import Label
+from swarmscope.dashboard.app import create_app
+from swarmscope.dashboard.forwarding import Forwarder
+from swarmscope.dashboard.store import Store
+from swarmscope.dashboard.views import Pipeline, Views
+from swarmscope.schemas.errors import SwarmscopeError
+
+MARKUP = '"><img src=x onerror=alert(1)>'
+
+
+class Site:
+    def __init__(self, records, age=0, **dashboard):
+        self.settings = Settings().changed({"dashboard": dashboard})
+        self.store, self.pipeline = Store(None), Pipeline(lag_seconds=0, checked=time.time())
+        self.views = Views(self.store, self.settings.dashboard, self.pipeline)
+        for record in records:
+            self.store.add(record, time.time() - age)
+
+    def request(self, method, path, **options):
+        async def submit(decision):
+            self.store.add(decision.model_dump(mode="json"), time.time())
+
+        async def send():
+            transport = httpx.ASGITransport(create_app(self.views, submit, self.settings.dashboard))
+            async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
+                return await client.request(method, path, **options)
+
+        return asyncio.run(send())
+
+    def get(self, path, **options):
+        return self.request("GET", path, **options)
+
+    def decide(self, body, **options):
+        return self.request("POST", "/api/decisions", json=body, **options)
+
+    def health(self):
+        return [swarm["health"] for swarm in self.get("/api/overview").json()["swarms"]]
+
+
+@pytest.fixture
+def records(watch):
+    return watch(mixed_stream(["one"]))
+
+
+def test_only_a_live_and_aligned_swarm_looks_healthy(watch):
+    healthy = watch(CHECKOUT)
+    assert Site(healthy).health() == ["healthy"]
+    assert Site(watch(CHECKOUT[:4])).health() == ["warming_up"]
+    assert Site(watch([{"agent": "a"}])).health() == ["no_content"]
+    assert Site(watch(CHECKOUT + [{"agent": "a"}] * 50)).health() == ["no_content"]
+    assert Site(healthy, age=601).health() == ["silent"]
+    for lag in (31, None):
+        site = Site(healthy)
+        site.pipeline.lag_seconds = lag
+        assert site.health() == ["lagging"]
+
+
+def test_a_repeated_record_counts_once(records):
+    once, twice = (Site(some).get("/api/swarm?name=one").json() for some in (records, records * 2))
+    for key in ("series", "echoes", "trust", "held", "total", "open_incidents"):
+        assert once[key] == twice[key] and once[key]
+
+
+def test_text_stays_text_on_every_page(watch):
+    fields = {"swarm": MARKUP, "run": MARKUP, "agent": MARKUP, "trace_url": "javascript:alert(1)", "tier": "T3"}
+    records = watch([event | fields for event in call(MARKUP, MARKUP, MARKUP) * 12] + [{MARKUP: 1}], mode="enforce")
+    site, incident = Site(records), alerts(records)[0]["incident"]
+    assert site.decide({"action": "acknowledge", "incident": incident, "note": MARKUP}).status_code == 202
+    for path in ("/", "/incidents", f"/incidents/{incident}", "/reviews", "/swarm"):
+        page = site.get(path, params={"name": MARKUP, "agent": MARKUP, "swarm": MARKUP})
+        assert page.status_code == 200 and "&lt;img" in page.text
+        assert "<img" not in page.text and "javascript:" not in page.text
+
+
+def test_marks_and_the_export_of_labels(records):
+    site, (first, second, *_) = Site(records), dict.fromkeys(alert["incident"] for alert in alerts(records))
+    for action, incident in (("silence", first), ("false_alarm", first), ("real", second)):
+        site.decide({"action": action, "incident": incident, "minutes": 5})
+    assert site.get(f"/api/incidents/{first}").json()["silenced_until"]
+    labels = [Label.model_validate_json(line) for line in site.get("/api/labels").text.splitlines()]
+    assert [(label.detector, label.label) for label in labels] == [("drift", "false_alarm"), ("echo", "real")]
+
+
+def test_bad_requests(records):
+    site = Site(records)
+    review = site.get("/api/reviews").json()["pending"][0]["id"]
+    bodies = [{"action": "approve", "review": review}] * 2 + [
+        {"action": "reject", "review": "x"},
+        {"action": "dance"},
+        [],
+    ]
+    assert [site.decide(body).status_code for body in bodies] == [202, 409, 404, 400, 400]
+    assert [site.get(path).status_code for path in ("/swarm?name=x", "/api/incidents?offset=-1")] == [404, 400]
+
+
+def test_other_sites_cannot_decide_or_read(records):
+    site, body = Site(records), {"action": "set_mode", "swarm": "one", "mode": "monitor"}
+    for origin, status in (("http://other.example", 403), ("null", 403), ("http://localhost", 202)):
+        assert site.decide(body, headers={"Origin": origin}).status_code == status
+    form = site.request("POST", "/api/decisions", content=json.dumps(body), headers={"Content-Type": "text/plain"})
+    assert form.status_code == 415
+    assert site.get("/", headers={"Host": "other.example"}).status_code == 403
+
+
+def test_logging_in(records):
+    site = Site(records, users={"ann": "right"})
+    logins = [None, ("ann", "wrong"), ("bob", ""), ("ann", "right")]
+    assert [site.get("/api/overview", auth=login).status_code for login in logins] == [401, 401, 401, 200]
+    site.decide({"action": "set_mode", "swarm": "one", "mode": "enforce", "by": "bob"}, auth=logins[-1])
+    assert site.views.swarm("one")["switches"][0]["by"] == "ann"
+    refused = swarmscope("dashboard", "--host", "0.0.0.0", check=False)
+    assert (refused.returncode, "needs authentication" in refused.stderr) == (2, True)
+
+
+def test_retention_spares_what_is_still_open(records):
+    site = Site(records, age=8 * 86400)
+    before = site.views.incidents(state="open")["total"], site.views.reviews()["total"]
+    site.store.prune(site.settings.dashboard, time.time())
+    assert (site.views.incidents()["total"], site.views.reviews()["total"]) == before
+    assert not site.views.swarm("one")["series"]
+
+
+def test_a_newer_database_is_refused(tmp_path):
+    sqlite3.connect(tmp_path / "db").execute("PRAGMA user_version = 99")
+    with pytest.raises(SwarmscopeError, match="newer swarmscope"):
+        Store(tmp_path / "db")
+
+
+def test_the_webhook_gets_each_alert_once_in_order_through_failures(records):
+    site, taken, statuses = Site(records * 2), [], iter([503, 500])
+    silenced = alerts(records)[-1]
+    site.decide({"action": "silence", "incident": silenced["incident"]})
+
+    def respond(_, headers, body):
+        status = next(statuses, 200)
+        taken.extend([headers["Idempotency-Key"]] if status == 200 else [])
+        return status, {}
+
+    async def forward(url):
+        task = asyncio.create_task(Forwarder(site.store, site.views, site.settings, "").to_webhook(url))
+        async with asyncio.timeout(60):
+            while not site.pipeline.receivers or site.views.unforwarded():  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+        task.cancel()
+
+    with serve(respond) as url:
+        asyncio.run(forward(url))
+    assert taken == [alert["id"] for alert in alerts(records) if alert["incident"] != silenced["incident"]]
