@@ -55,9 +55,11 @@ class Bus:
         return self.start("worker", *arguments, ready="Worker ready")
 
     def dashboard(self, *arguments):
+        return self.serve("dashboard", "--database", self.folder / "dashboard.sqlite", *arguments)
+
+    def serve(self, command, *arguments):
         """Returns its address."""
-        flags = ("--port", 0, "--database", self.folder / "dashboard.sqlite", *arguments)
-        log = self.start("dashboard", *flags, ready="The dashboard is at").log
+        log = self.start(command, "--port", 0, *arguments, ready=" is at ").log
         return re.search(r"is at (\S+)", log.read_text())[1]
 
     def stop(self, process):

@@ -18,6 +18,7 @@ COMMANDS = (
     "broker",
     "publish",
     "worker",
+    "gateway",
     "dashboard",
     "reviews",
     "mode",

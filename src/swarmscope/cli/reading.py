@@ -54,7 +54,11 @@ class Reading:
         if self.rejected:
             log.warning("%d of %d records were rejected", self.rejected, self.rejected + self.events)
         if self.without_text:
-            log.warning("%d messages have no text: their content was not captured, or not mapped", self.without_text)
+            log.warning(
+                "%d messages have no text to judge. Content capture is off by default in OpenTelemetry "
+                "instrumentation; for other field names, set input.fields",
+                self.without_text,
+            )
         if self.rejected and not self.events:
             self._failures.append("no record could be used as an event")
         elif not self.events and not self._failures:

@@ -46,7 +46,7 @@ def _templates() -> Environment:
     templates.filters |= {
         "ago": _ago,
         "when": lambda text: f"{text[:10]} {text[11:19]} UTC",
-        "number": lambda value: "-" if value is None else f"{value:.2f}" if abs(value) < 1000 else f"{value:.0e}",
+        "number": lambda value: "-" if value is None else f"{value:.2f}" if abs(value) < 1000 else f"{value:,.0f}",
         "percent": lambda value: "-" if value is None else f"{value:.0%}",
     }
     templates.globals |= {"chart": layout, "page_size": PAGE, "enforceable": get_args(Enforceable)}

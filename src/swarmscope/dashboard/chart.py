@@ -32,5 +32,8 @@ def layout(series: list[dict[str, Any]]) -> dict[str, Any]:
         "baselines": [share(some, 1) for some in stretches],
         "investigate": [f"{share(some, 0.8)} {share(some[::-1], 0.7)}" for some in stretches],
         "misaligned": [f"{share(some, 0.7)} {share(some[::-1], 0)}" for some in stretches],
-        "ticks": [(y(value), f"{value:.1f}") for value in (bottom + (top - bottom) * n / 4 for n in range(5))],
+        "ticks": [
+            (y(value), f"{value:.1f}{'+' * (value > top - 1e-9)}")
+            for value in (bottom + (top - bottom) * n / 4 for n in range(5))
+        ],
     }

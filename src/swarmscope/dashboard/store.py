@@ -116,7 +116,11 @@ class Store:
         if not (detector == "gate" and verdict["review"]):
             self._seen(swarm, at)
         if detector == "coherence" and not agent:
-            self._run("UPDATE swarms SET status = ?, r = ?, baseline = ? WHERE swarm = ?", status, *reading, swarm)
+            # Each new run starts by warming up, which says nothing about a swarm that has its baseline.
+            update_swarm = (
+                "UPDATE swarms SET status = ?, r = ?, baseline = ? WHERE swarm = ? AND (? OR baseline IS NULL)"
+            )
+            self._run(update_swarm, status, *reading, swarm, verdict["baseline"] is not None)
         elif detector in ("coherence", "competence"):
             self._run("INSERT OR IGNORE INTO agents (swarm, agent) VALUES (?, ?)", swarm, agent)
             update = "UPDATE agents SET at = ?, {} WHERE swarm = ? AND agent = ?".format

@@ -23,6 +23,7 @@ from swarmscope.detectors.course import Course
 from swarmscope.detectors.enforcement import Switches
 from swarmscope.detectors.memories import Memories
 from swarmscope.detectors.observation import Observation, Signals
+from swarmscope.detectors.reports import is_second_report
 from swarmscope.detectors.roster import Roster, SeenIds, admit
 from swarmscope.detectors.state import SWARM, SwarmState
 from swarmscope.detectors.step import Counts, Detector, Inference, Step
@@ -66,6 +67,9 @@ class Engine:
         records: list[Record] = []
         for run, reason in admit(step):
             records += _close_run(step, run, reason)
+        if is_second_report(step):
+            counts.add("second_reports")
+            return records
         if event.kind == "reset":
             return [*records, *_reset(step, event.target)]
         if event.kind == "message":

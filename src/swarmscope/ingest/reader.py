@@ -11,14 +11,18 @@ from pydantic import ValidationError
 
 from swarmscope.ingest.chat_logs import ChatLog
 from swarmscope.ingest.cleaning import clean
+from swarmscope.ingest.cloud_events import from_headers, unwrap
 from swarmscope.ingest.decoding import decode_json, well_formed
+from swarmscope.ingest.genai_events import otlp_events
+from swarmscope.ingest.otlp import decode_protobuf, is_otlp
 from swarmscope.ingest.redaction import Redactor
 from swarmscope.schemas.errors import BadEventError, explain
-from swarmscope.schemas.events import Event
+from swarmscope.schemas.events import MAX_EVENT_BYTES, Event
 from swarmscope.schemas.records import Rejected, stable_id
 from swarmscope.schemas.settings import Settings
 
 _EXCERPT_CHARACTERS = 200
+_MAX_REJECTIONS = 100  # per document, or one long list of junk would give millions of records
 _REDACTED_CHARACTERS = 2000
 _MAX_CLEAN_BYTES = 600_000  # leaves room for vectors within Kafka's 1 MB
 _CONFIDENTIAL = re.compile(r"protected|instructions|\"system\"", re.IGNORECASE)
@@ -53,10 +57,23 @@ class EventReader:
         except BadEventError as error:
             return [self.reject(str(error), origin, data)]
 
+    def read_record(self, value: bytes, headers: Mapping[str, str], origin: Origin) -> list[Event | Rejected]:
+        """A Kafka record, which may also be a binary CloudEvent or OTLP protobuf."""
+        try:
+            if "ce_specversion" in headers:
+                return self.read_value(from_headers(dict(headers), value), origin, raw=value)
+            # Protobuf starts with a line feed, as JSON may. JSON is tried first, as it never parses by chance.
+            if value.startswith(b"\n") and len(value) <= MAX_EVENT_BYTES and not _is_json(value):
+                return self.read_value(decode_protobuf(value), origin)
+        except BadEventError as error:
+            return [self.reject(str(error), origin, None)]
+        return self.read(value, origin)
+
     def read_value(
         self, value: Any, origin: Origin, chat: ChatLog | None = None, raw: bytes | str | None = None
     ) -> list[Event | Rejected]:
         items: list[Event | Rejected] = []
+        rejections = 0
         for number, fields in enumerate(self._unpack(value, origin, chat or ChatLog())):
             place = Origin(origin.source, f"{origin.id}.{number}", origin.time) if number else origin
             try:
@@ -64,7 +81,20 @@ class EventReader:
                     raise fields
                 items.append(self._event(fields, place))
             except BadEventError as error:
-                items.append(self.reject(str(error), place, raw, fields))
+                rejections += 1
+                if rejections <= _MAX_REJECTIONS:
+                    items.append(self.reject(str(error), place, raw, fields))
+                if rejections == _MAX_REJECTIONS and not any(isinstance(item, Event) for item in items):
+                    break
+        if rejections >= _MAX_REJECTIONS:
+            last = Origin(origin.source, f"{origin.id}.more", origin.time)
+            items.append(
+                self.reject(
+                    f"{_MAX_REJECTIONS} or more bad items: the rest are not listed, nor read if none was good",
+                    last,
+                    None,
+                )
+            )
         return items
 
     def reject(self, reason: str, origin: Origin, raw: bytes | str | None, fields: object = None) -> Rejected:
@@ -97,7 +127,13 @@ class EventReader:
             try:
                 if not isinstance(item, dict):
                     raise BadEventError("an event must be a JSON object")
-                yield from self._unpack_object(self._rename(item), origin, chat)
+                if is_otlp(item):
+                    yield from otlp_events(item)
+                elif "specversion" in item:
+                    defaults, data = unwrap(item)
+                    yield defaults | self._rename(data)
+                else:
+                    yield from self._unpack_object(self._rename(item), origin, chat)
             except BadEventError as error:
                 yield error
 
@@ -143,6 +179,14 @@ class EventReader:
         if len(event.to_json()) > _MAX_CLEAN_BYTES:
             raise BadEventError(f"still larger than {_MAX_CLEAN_BYTES} bytes after its text was cut")
         return event
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        decode_json(data)
+    except BadEventError:
+        return False
+    return True
 
 
 def _look_up(fields: dict[str, Any], path: str) -> Any:

@@ -93,6 +93,7 @@ class Event(BaseModel):
     to: list[Name] = Field(default_factory=list, max_length=256)
     reply_to: Name | None = None
     layer: Name | None = None
+    reporter: Name | None = Field(None, description="The instrument that saw it, where several may see one thing.")
     trace_url: str | None = Field(None, max_length=4096)
 
     balance: Signed | None = None

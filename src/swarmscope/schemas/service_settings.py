@@ -60,6 +60,17 @@ class AlertingSettings(Section):
     """A new database forwards what is at most this much older than itself, so that a rebuild wakes nobody."""
 
 
+class GatewaySettings(Section):
+    host: str = "127.0.0.1"
+    """The address to serve on. Beyond loopback, `token` must be set."""
+    port: int = Field(4318, ge=0, le=65535)
+    """The port to serve on."""
+    token: SecretStr | None = None
+    """The bearer token that clients must send."""
+    send_seconds: float = Field(5, gt=0)
+    """How long Kafka may take before the gateway answers 503."""
+
+
 class SdkSettings(Section):
     file: Path | None = None
     """Append events to this file, and use no broker."""

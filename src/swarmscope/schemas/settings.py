@@ -150,6 +150,7 @@ class Settings(Section):
     metrics: services.MetricsSettings = services.MetricsSettings()
     dashboard: services.DashboardSettings = services.DashboardSettings()
     alerting: services.AlertingSettings = services.AlertingSettings()
+    gateway: services.GatewaySettings = services.GatewaySettings()
     sdk: services.SdkSettings = services.SdkSettings()
     limits: detectors.LimitSettings = detectors.LimitSettings()
     incidents: detectors.IncidentSettings = detectors.IncidentSettings()

@@ -6,14 +6,12 @@ import threading
 import time
 from collections import deque
 from itertools import islice
-from typing import Any
 
 from swarmscope.ingest.reader import EventReader, Origin
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.settings import Settings
 from swarmscope.schemas.times import EPOCH
-from swarmscope.sdk.connection import close, new_producer
-from swarmscope.sdk.topics import Topics
+from swarmscope.sdk.sender import Sender
 
 _BATCH = 200
 _POLL_SECONDS = 0.01
@@ -29,13 +27,12 @@ class Outbox:
         self.loop = asyncio.new_event_loop()
         self._settings = settings
         self._reader = EventReader(settings)
-        self._topics = Topics(settings)
+        self._sender = Sender(settings, _SEND_SECONDS)
         self._waiting: deque[str] = deque()
         self._bytes = 0
         self._changed = threading.Condition()
         self._closed = False
         self._logged: dict[str, float] = {}
-        self._producer: Any = None
         self._task = self.loop.create_task(self._drain())
         self._thread = threading.Thread(target=self._run, name="swarmscope", daemon=True)
         self._thread.start()
@@ -71,7 +68,7 @@ class Outbox:
     def _run(self) -> None:
         try:
             self.loop.run_until_complete(asyncio.wait([self._task]))
-            self.loop.run_until_complete(self._disconnect())
+            self.loop.run_until_complete(self._sender.close())
         finally:
             self.loop.close()
 
@@ -107,24 +104,8 @@ class Outbox:
                 with path.open("ab", buffering=0) as file:  # one write, so that processes can share the file
                     file.write(b"".join(event.to_json() + b"\n" for event in events))
             else:
-                async with asyncio.timeout(_SEND_SECONDS):
-                    await self._publish(events)
+                await self._sender.send(events)
         except Exception as error:  # nothing may end this thread
             self._warn("send", "swarmscope cannot send events, and will keep trying: %r", error)
-            await self._disconnect()
             return False
         return True
-
-    async def _publish(self, events: list[Event]) -> None:
-        topic = self._topics.inputs[0]
-        if self._producer is None:
-            await self._topics.create([topic])
-            self._producer = new_producer(self._settings)
-            await self._producer.start()
-        receipts = [await self._producer.send(topic, e.to_json(), self._topics.event_key(e)) for e in events]
-        await asyncio.gather(*receipts)
-
-    async def _disconnect(self) -> None:
-        if self._producer is not None:
-            producer, self._producer = self._producer, None
-            await close(producer)

@@ -69,7 +69,8 @@ class Intake(Stage):
             if record.partition.topic == self.topics.decisions:
                 messages.append(self._decision(record, record.value, origin))
                 continue
-            for index, item in enumerate(self._reader.read(record.value, origin)):
+            headers = {name.lower(): (value or b"").decode(errors="replace") for name, value in record.headers}
+            for index, item in enumerate(self._reader.read_record(record.value, headers, origin)):
                 if isinstance(item, Event):
                     events.append(item)
                     sources.append(_source(record, index))

@@ -1,48 +1,45 @@
 """Puts events from a file onto the bus."""
 
 import asyncio
+import threading
 from collections.abc import Iterable
-from typing import Any
 
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 from swarmscope.schemas.settings import Settings
-from swarmscope.sdk.connection import BrokerError, new_producer, started
-from swarmscope.sdk.topics import Topics
+from swarmscope.sdk.sender import Sender
 
 _DELIVERY_SECONDS = 60
+_BATCH = 500
 
 
 async def publish(items: Iterable[Event | Rejected], settings: Settings) -> None:
     """Returns once Kafka has acknowledged everything. What was rejected goes to the topic for that."""
-    topics, loop = Topics(settings), asyncio.get_running_loop()
-    await topics.create([topics.inputs[0], topics.rejected])
-    receipts: list[Any] = []
+    sender, loop, room = Sender(settings, _DELIVERY_SECONDS), asyncio.get_running_loop(), threading.Semaphore(_BATCH)
+    queue: asyncio.Queue[Event | Rejected | Exception | None] = asyncio.Queue()
 
-    async def send(item: Event | Rejected) -> None:
-        topic, key = (topics.inputs[0], topics.event_key(item)) if isinstance(item, Event) else (topics.rejected, None)
-        async with asyncio.timeout(_DELIVERY_SECONDS):
-            receipts.append(await producer.send(topic, item.to_json(), key))
-        if len(receipts) >= 1000:
-            await settle()
-
-    async def settle() -> None:
-        async with asyncio.timeout(_DELIVERY_SECONDS):
-            await asyncio.gather(*receipts)
-        receipts.clear()
-
-    def feed() -> None:
-        for item in items:
-            asyncio.run_coroutine_threadsafe(send(item), loop).result()
-
-    async with started(new_producer(settings)) as producer:
+    def read() -> None:
+        ending = None
         try:
-            try:
-                # Reading a pipe can block for long, and what was read before must be on its way meanwhile.
-                await asyncio.to_thread(feed)
-            finally:
-                await settle()
-        except TimeoutError:
-            raise BrokerError(
-                f"Kafka acknowledged nothing for {_DELIVERY_SECONDS} seconds. Publishing the file again is safe."
-            ) from None
+            for item in items:
+                room.acquire()
+                loop.call_soon_threadsafe(queue.put_nowait, item)
+        except Exception as error:
+            ending = error
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(queue.put_nowait, ending)
+
+    try:
+        await sender.send([])
+        # Reading a pipe can block for long, and what was read before must be on its way meanwhile.
+        threading.Thread(target=read, daemon=True).start()
+        while True:
+            batch = [await queue.get(), *(queue.get_nowait() for _ in range(queue.qsize()))]
+            await sender.send([item for item in batch if isinstance(item, Event | Rejected)])
+            room.release(len(batch))
+            if isinstance(batch[-1], Exception):
+                raise batch[-1]
+            if batch[-1] is None:
+                return
+    finally:
+        await sender.close()

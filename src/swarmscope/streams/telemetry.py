@@ -65,8 +65,9 @@ class SwarmGauges(Collector):
                     swarm.r4 = {metric: float(value) for metric, value in figures.items() if value is not None}
                 elif isinstance(record, CoherenceVerdict):
                     key = record.scope, record.agents[0] if record.scope == "agent" else ""
-                    swarm.readings.pop(key, None)
-                    swarm.readings[key] = record
+                    # Each new run starts without a baseline, which would leave gaps in the series.
+                    earlier = swarm.readings.pop(key, record)
+                    swarm.readings[key] = earlier if record.baseline is None and earlier.baseline else record
                     if len(swarm.readings) > self._settings.agents + 1:
                         del swarm.readings[next(iter(swarm.readings))]
             return name in self._swarms

@@ -1,0 +1,1 @@
+"""OTLP/HTTP and plain JSON events onto the bus."""

@@ -1,0 +1,61 @@
+"""State written by a release must open in every later one. Never remake a fixture: add one for a new format."""
+
+import base64
+import gzip
+import json
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from swarmscope import Settings
+from swarmscope.dashboard.store import Store
+from swarmscope.dashboard.views import Pipeline, Views
+from swarmscope.detectors import engine
+from swarmscope.detectors.history import history
+from swarmscope.detectors.state import State, unpack
+from swarmscope.streams import wire
+from swarmscope.streams.journal import Entries
+from swarmscope.streams.partition import Partition
+from swarmscope.streams.telemetry import Telemetry
+
+
+@pytest.fixture(scope="module")
+def stored():
+    """Format 1: the demo up to its held action, with enforcement on, and the internal records that came next."""
+    return json.loads(gzip.decompress((Path(__file__).parent / "data" / "format-1.json.gz").read_bytes()))
+
+
+def restore(stored):
+    state = Entries(1).restore({key.encode(): base64.b64decode(value) for key, value in stored["state"].items()})
+    return state, Partition(engine.Engine(Settings()), state, Telemetry(Settings().metrics))
+
+
+def test_every_part_of_the_state_opens(stored):
+    kinds = {kind.__struct_config__.tag: kind for kind in State.__subclasses__()}
+    for scope in restore(stored)[0].swarms["storefront"].values():
+        for tag, data in unpack(scope, dict[str, bytes]).items():
+            assert isinstance(unpack(data, kinds[tag]), State)
+
+
+def test_work_goes_on_from_it(stored):
+    _, partition = restore(stored)
+    assert len(history(partition.swarms["storefront"])["checkpoints"]) == 2
+    records = [r.to_dict() for data in stored["next"] for r in partition.apply(wire.decode(base64.b64decode(data)))]
+    assert [r["status"] for r in records if r.get("detector") == "competence" and r["type"] == "verdict"] == ["accept"]
+    assert {r["detector"] for r in records if r.get("state") == "resolved"} == {"competence", "interrupt", "trust"}
+    assert [r["outcome"] for r in records if r["type"] == "review_outcome"].count("expired") >= 1
+
+
+def test_another_model_never_meets_the_old_vectors(stored):
+    _, partition = restore(stored)
+    query = wire.decode(base64.b64decode(stored["next"][0]))
+    query.model, query.signals.vector = "another", query.signals.vector[:100]
+    assert [record.reason for record in partition.apply(query)] == ["no_memory"]
+
+
+def test_the_dashboards_database_opens(stored, tmp_path):
+    sqlite3.connect(tmp_path / "db").executescript(stored["dashboard"])
+    views = Views(Store(tmp_path / "db"), Settings().dashboard, Pipeline())
+    assert (views.incidents()["total"], views.overview()["total"]) == (5, 3)
+    assert views.swarm("storefront")["series"] and views.reviews()["pending"]
