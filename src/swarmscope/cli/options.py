@@ -19,6 +19,12 @@ def flag(name: str, setting: str, **attributes: Any) -> tuple[str, Callable[[Com
 
 
 MODEL = (
+    flag(
+        "--profile",
+        "profile",
+        type=click.Choice(["accurate", "fast"]),
+        help="`fast` uses static token vectors. [default: accurate]",
+    ),
     flag("--model", "embedding.model", metavar="NAME|FOLDER", help="The embedding model, or a folder that holds it."),
     flag(
         "--backend",

@@ -2,11 +2,22 @@
 
 from swarmscope.embeddings.base import Embedder
 from swarmscope.embeddings.cache import CachedEmbedder
+from swarmscope.embeddings.distillation import METHOD, distilled_table
+from swarmscope.embeddings.model2vec import load_model2vec
 from swarmscope.embeddings.onnx import OnnxEmbedder
 from swarmscope.embeddings.sentence_transformers import SentenceTransformerEmbedder
+from swarmscope.embeddings.static import StaticEmbedder
 from swarmscope.schemas.settings import Settings
 
 
 def load_embedder(settings: Settings) -> Embedder:
-    backend = OnnxEmbedder if settings.embedding.backend == "onnx" else SentenceTransformerEmbedder
-    return CachedEmbedder(backend(settings.embedding), settings.embedding.cache_size)
+    options = settings.embedding
+    model = OnnxEmbedder(options) if options.backend == "onnx" else SentenceTransformerEmbedder(options)
+    full = CachedEmbedder(model, options.cache_size)
+    if settings.profile == "accurate":
+        return full
+    if options.static_model:
+        return load_model2vec(options.static_model, full)
+    teacher = model if isinstance(model, OnnxEmbedder) else OnnxEmbedder(options)
+    table = distilled_table(teacher, settings.cache_dir)
+    return StaticEmbedder(table, teacher.tokenizer, f"distilled-{METHOD}:{teacher.identity}", full)

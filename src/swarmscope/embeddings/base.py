@@ -10,6 +10,7 @@ from swarmscope.schemas.errors import SwarmscopeError
 
 Vectors = NDArray[np.float32]
 
+MAX_TOKENS = 256
 # Far more than any token limit here keeps, and it spares tokenising 64 KiB.
 MAX_CHARACTERS = 8192
 

@@ -9,11 +9,10 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from swarmscope.embeddings.base import MAX_CHARACTERS, ModelError, Vectors, unit_rows
+from swarmscope.embeddings.base import MAX_CHARACTERS, MAX_TOKENS, ModelError, Vectors, unit_rows
 from swarmscope.embeddings.model_files import find_file, fingerprint
 from swarmscope.schemas.settings import EmbeddingSettings
 
-MAX_TOKENS = 256
 _TOKENS_PER_BATCH = 384
 
 
@@ -32,17 +31,20 @@ class OnnxEmbedder:
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(str(vocabulary))
+            self.tokenizer = Tokenizer.from_file(str(vocabulary))
         except Exception as error:  # both libraries raise plain exceptions
             raise ModelError(f"could not load the model {settings.model}: {error}") from error
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(MAX_TOKENS)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self._pool = ThreadPoolExecutor(settings.threads or _cores(), thread_name_prefix="embed")
+        self._threads = ThreadPoolExecutor(settings.threads or _cores(), thread_name_prefix="embed")
         self.identity = f"onnx:{fingerprint(weights)}"
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        tokens = [self._tokenizer.encode(text[:MAX_CHARACTERS]).ids for text in texts]
+        return unit_rows(self.pool([self.tokenizer.encode(text[:MAX_CHARACTERS]).ids for text in texts]))
+
+    def pool(self, tokens: Sequence[list[int]]) -> Vectors:
+        """The mean of each sequence's output states."""
         by_length = defaultdict(list)
         for index, ids in enumerate(tokens):
             by_length[len(ids)].append(index)
@@ -50,8 +52,8 @@ class OnnxEmbedder:
         for length, indices in sorted(by_length.items(), reverse=True):
             size = max(1, _TOKENS_PER_BATCH // length)
             batches += [indices[start : start + size] for start in range(0, len(indices), size)]
-        pooled = np.concatenate(list(self._pool.map(lambda batch: self._run([tokens[i] for i in batch]), batches)))
-        return unit_rows(pooled[np.argsort(np.concatenate(batches))])
+        pooled = np.concatenate(list(self._threads.map(lambda batch: self._run([tokens[i] for i in batch]), batches)))
+        return pooled[np.argsort(np.concatenate(batches))]
 
     def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.array(tokens, dtype=np.int64)

@@ -7,12 +7,15 @@ from swarmscope.detectors.contradiction import statements_of
 from swarmscope.detectors.loop_messages import COURTESIES
 from swarmscope.detectors.observation import Observation, Passage, Signals
 from swarmscope.embeddings.base import Embedder
+from swarmscope.embeddings.static import StaticEmbedder
 from swarmscope.pipeline.interrupt_matching import InterruptMatcher
 from swarmscope.pipeline.judge import Judge
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.settings import Settings
 
 _PASSAGE_CHARACTERS = 1024
+# Static vectors miss too many unfamiliar queries. These are compared only with each other, so no vectors mix.
+_KNOWLEDGE = {"memory", "query"}
 
 
 class Preparer:
@@ -20,16 +23,18 @@ class Preparer:
         self.model = embedder.identity
         self._settings = settings
         self._embedder = embedder
+        self._full = embedder.full if isinstance(embedder, StaticEmbedder) else embedder
         self._courtesies = embedder.embed(COURTESIES)
         self._kinds = {"message", "action", "user", "goal"}
         if settings.competence.enabled:
-            self._kinds |= {"memory", "query"}
+            self._kinds |= _KNOWLEDGE
         self._matcher = InterruptMatcher(settings.interrupt, embedder) if settings.interrupt.enabled else None
         self._judge = Judge(settings.judge) if settings.trust.enabled and settings.judge.url else None
 
     def prepare(self, events: Sequence[Event]) -> list[Observation]:
         observations = [Observation(event, Signals()) for event in events]
-        self._embed(observations)
+        self._embed([o for o in observations if o.event.kind not in _KNOWLEDGE], self._embedder)
+        self._embed([o for o in observations if o.event.kind in _KNOWLEDGE], self._full)
         spoken = [o for o in observations if o.event.kind in ("user", "message") and o.signals.vector is not None]
         if self._matcher and (turns := [o for o in spoken if o.event.kind == "user"]):
             for turn, match in zip(turns, self._matcher.match([o.event.text or "" for o in turns]), strict=True):
@@ -39,7 +44,7 @@ class Preparer:
                 turn.signals.judged_balance, turn.signals.judge_error = rating
         return observations
 
-    def _embed(self, observations: list[Observation]) -> None:
+    def _embed(self, observations: list[Observation], embedder: Embedder) -> None:
         """All texts go to the model in one call, so that it can batch across events and swarms."""
         wholes = [(o.event.content() or "") if o.event.kind in self._kinds else "" for o in observations]
         passages = [[text[:_PASSAGE_CHARACTERS] for text in self._passages(o.event)] for o in observations]
@@ -47,7 +52,7 @@ class Preparer:
         if not texts:
             return
         # Copied, because a view would keep its whole batch alive.
-        vectors = {text: vector.copy() for text, vector in zip(texts, self._embedder.embed(texts), strict=True)}
+        vectors = {text: vector.copy() for text, vector in zip(texts, embedder.embed(texts), strict=True)}
         for observation, whole, some in zip(observations, wholes, passages, strict=True):
             signals = observation.signals
             signals.vector = vectors.get(whole)

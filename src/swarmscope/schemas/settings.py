@@ -89,6 +89,8 @@ class EmbeddingSettings(Section):
     """`sentence-transformers` needs the extra of that name, and runs any model."""
     model: str = DEFAULT_MODEL
     """A Hugging Face model, or a local folder."""
+    static_model: str | None = None
+    """For the fast profile: a model2vec model on Hugging Face, or a folder. By default, one distilled from `model`."""
     device: str | None = None
     """For sentence-transformers: `cpu`, `cuda` and so on."""
     threads: int | None = Field(None, ge=1)
@@ -137,10 +139,12 @@ class Settings(Section):
     """Kafka's address, or several with commas between."""
     mode: Mode = "monitor"
     """`monitor` holds nothing. `enforce` lets every detector hold actions."""
+    profile: Literal["accurate", "fast"] = "accurate"
+    """`fast` uses static token vectors for all but memories and queries."""
     alert_on_raw_drop: bool = False
     """Alert on every drop of R, without waiting for other evidence."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("swarmscope"))
-    """Holds the development broker and the dashboard's database. By default, in the user's cache folder."""
+    """Holds the development broker, the dashboard's database and token vectors. By default, in the user's cache."""
 
     kafka: KafkaSettings = KafkaSettings()
     worker: WorkerSettings = WorkerSettings()
