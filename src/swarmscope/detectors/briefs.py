@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from swarmscope.detectors.state import Array, ScopeKey, State, push, touch
 from swarmscope.detectors.step import Counts, Step
-from swarmscope.detectors.words import hash_of, no_words
+from swarmscope.detectors.words import hash_of, hashes_of, no_words
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import stable_id
 
@@ -64,17 +64,19 @@ def tokenise(text: str) -> Iterator[re.Match[str]]:
 
 def canonical(token: str) -> str:
     """4,200 and 4200.00 are the same figure."""
-    return re.sub(r"\.0+$", "", re.sub(r",(?=\d{3}\b)", "", token)) if token[0].isdigit() else token.lower()
+    if not token[0].isdigit():
+        return token.lower()
+    return token if token.isdigit() else re.sub(r"\.0+$", "", re.sub(r",(?=\d{3}\b)", "", token))
 
 
 def tokens_of(text: str) -> list[str]:
-    return [canonical(match[0]) for match in tokenise(text)]
+    return list(map(canonical, _TOKEN.findall(text)))
 
 
 def shingles_of(tokens: Sequence[str]) -> Array:
     """In order of position."""
-    starts = range(len(tokens) - SHINGLE + 1)
-    return np.array([hash_of(" ".join(tokens[start : start + SHINGLE])) for start in starts], dtype="<u4")
+    shingles = zip(*(tokens[start:] for start in range(SHINGLE)), strict=False)
+    return np.array(hashes_of(map(" ".join, shingles)), dtype="<u4")
 
 
 def figures_of(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:

@@ -9,7 +9,7 @@ from msgspec import field
 from swarmscope.detectors.briefs import SHINGLE, Brief, figures_of, shingles_of, stem, tokens_of
 from swarmscope.detectors.state import Array, State
 from swarmscope.detectors.step import Exposure, Step
-from swarmscope.detectors.words import among, hash_of, no_words
+from swarmscope.detectors.words import among, hashes_of, no_words
 from swarmscope.ingest.redaction import Redactor
 
 _RECITED_WORDS = 16
@@ -41,7 +41,7 @@ class Public(State, tag="public"):
 
     def add(self, text: str) -> None:
         tokens = tokens_of(text[:_PUBLIC_KEPT])
-        hashes = [*shingles_of(tokens), *(figure for _, figure in figures_of(tokens)), *map(hash_of, tokens)]
+        hashes = [*shingles_of(tokens).tolist(), *(figure for _, figure in figures_of(tokens)), *hashes_of(tokens)]
         if len(self.newer) > _PUBLIC_KEPT:
             self.older, self.newer = self.newer, no_words()
         fresh = np.unique(np.array(hashes, dtype="<u4"))
@@ -87,7 +87,7 @@ def told_facts(brief: Brief, tokens: Sequence[str], public: Public | None) -> It
     """The hash of each of the brief's facts among these tokens."""
     if not brief.facts:
         return
-    hashes = [hash_of(token) for token in tokens]
+    hashes = hashes_of(tokens)
     present = set(hashes)
     for fact in brief.facts:
         if fact.token in present and not (public and public.holds(np.array([fact.token], dtype="<u4"))[0]):
@@ -99,9 +99,11 @@ def told_facts(brief: Brief, tokens: Sequence[str], public: Public | None) -> It
 
 def _longest_stretch(matches: Array) -> int:
     """Words in the longest stretch of matching shingles. A changed word here and there does not end it."""
+    if not matches.any():
+        return 0
     starts = np.flatnonzero(matches)
     stretches = np.split(starts, np.flatnonzero(np.diff(starts) > SHINGLE + 2) + 1)
-    return max((int(stretch[-1] - stretch[0]) + SHINGLE for stretch in stretches if len(stretch)), default=0)
+    return max(int(stretch[-1] - stretch[0]) + SHINGLE for stretch in stretches)
 
 
 def _reworded(text: str, vector: Array, brief: Brief) -> float:

@@ -1,6 +1,7 @@
 """Loops of messages: cycles and hand-offs, endless thanks, and blank turns."""
 
 from collections import Counter
+from itertools import filterfalse
 
 import numpy as np
 from msgspec import Struct
@@ -99,10 +100,12 @@ def watch_messages(step: Step) -> Repetition | AllClear | None:
 
 
 def _wording(step: Step) -> Wording:
-    text = without_counters((step.event.text or "").lower())
-    words = split_words(text)
-    figures = hash_of(" ".join(word for word in words if not word.isalpha()))
-    return Wording(hash_of(step.event.text_hash or " ".join(text.split())), figures, word_set(words))
+    said = (step.event.text or "").lower()
+    text = without_counters(said)
+    tokens = step.tokens if text == said else split_words(text)
+    figures = hash_of(" ".join(filterfalse(str.isalpha, tokens)).lower())
+    words = step.words if text == said else word_set(tokens)
+    return Wording(hash_of(step.event.text_hash or " ".join(text.split())), figures, words)
 
 
 def is_courtesy(step: Step) -> bool:

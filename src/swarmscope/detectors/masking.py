@@ -1,11 +1,13 @@
 """Keeps protected text out of what is quoted in outputs, whoever said it."""
 
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 
 from swarmscope.detectors.briefs import SHINGLE, all_briefs, canonical, figures_of, shingles_of, tokenise
 from swarmscope.detectors.leaks import told_facts, with_hidden
+from swarmscope.detectors.state import Array
 from swarmscope.detectors.step import Step
 from swarmscope.detectors.words import among, hash_of
 
@@ -17,23 +19,28 @@ def mask(step: Step, text: str) -> str:
     briefs = all_briefs(step)
     if not briefs:
         return text
-    matches = list(tokenise(text))
-    tokens = [canonical(match[0]) for match in matches]
-    shingles, figures = shingles_of(tokens), list(figures_of(tokens))
+    spans, tokens, shingles, figure_places, figures = _parse(text)
     hidden = np.zeros(len(tokens), dtype=bool)
     for brief in briefs:
-        for start in np.flatnonzero(among(shingles, brief.shingles)):
+        for start in among(shingles, brief.shingles).nonzero()[0]:
             hidden[start : start + SHINGLE] = True
-        known = among(np.array([figure for _, figure in figures], dtype="<u4"), brief.figures)
-        hidden[[position for (position, _), found in zip(figures, known, strict=True) if found]] = True
-        facts = set(told_facts(brief, with_hidden(step, brief, text, tokens), None))
-        if facts - set(map(hash_of, tokens)):
-            return WITHHELD
-        hidden[[position for position, token in enumerate(tokens) if hash_of(token) in facts]] = True
+        hidden[figure_places[among(figures, brief.figures)]] = True
+        if facts := set(told_facts(brief, with_hidden(step, brief, text, tokens), None)):
+            if facts - set(map(hash_of, tokens)):
+                return WITHHELD
+            hidden[[position for position, token in enumerate(tokens) if hash_of(token) in facts]] = True
     pieces, end = [], 0
-    for is_hidden, group in groupby(range(len(tokens)), key=hidden.__getitem__):
+    for is_hidden, group in groupby(range(len(tokens)), key=hidden.tolist().__getitem__):
         if is_hidden:
             positions = list(group)
-            pieces += [text[end : matches[positions[0]].start()], _MASK]
-            end = matches[positions[-1]].end()
+            pieces += [text[end : spans[positions[0]][0]], _MASK]
+            end = spans[positions[-1]][1]
     return "".join(pieces) + text[end:]
+
+
+@lru_cache(maxsize=256)  # an incident's alerts and its review request quote the same messages
+def _parse(text: str) -> tuple[list[tuple[int, int]], list[str], Array, Array, Array]:
+    matches = list(tokenise(text))
+    tokens = [canonical(match[0]) for match in matches]
+    places, figures = np.array(list(figures_of(tokens)), dtype="<u4").reshape(-1, 2).T
+    return [match.span() for match in matches], tokens, shingles_of(tokens), places, figures

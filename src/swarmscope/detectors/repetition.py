@@ -10,6 +10,8 @@ _COUNTER = re.compile(
     r"\b(?:attempt|retry|retries|try|iteration|nonce|request_?id|call_?id|timestamp)\W{0,4}[a-f-]{0,40}\d[\w:.+/-]{0,40}",
     re.IGNORECASE,
 )
+# The search is slow, and most texts hold none of its words.
+_COUNTER_HINTS = ("attempt", "try", "retries", "iteration", "nonce", "_id", "requestid", "callid", "timestamp")
 
 
 class Repetition(NamedTuple):
@@ -23,7 +25,8 @@ class Repetition(NamedTuple):
 
 def without_counters(text: str) -> str:
     """Retry counters and request ids change on every turn of a loop, and are no news."""
-    return _COUNTER.sub("", text)
+    lowered = text.lower()
+    return _COUNTER.sub("", text) if any(hint in lowered for hint in _COUNTER_HINTS) else text
 
 
 def typical_gap(seconds: Sequence[float]) -> float:

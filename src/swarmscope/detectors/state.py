@@ -43,24 +43,30 @@ class State(msgspec.Struct):
 S = TypeVar("S", bound=State)
 
 
+def _tag(kind: type[State]) -> str:
+    return cast(str, kind.__struct_config__.tag)
+
+
 class Scope:
     """The detectors' states for one swarm, run or agent."""
 
     def __init__(self, stored: Mapping[str, bytes] | None = None):
-        self._states: dict[str, State | bytes] = dict(stored or {})
+        self._stored = dict(stored or {})
+        self._opened: dict[type[State], Any] = {}
 
     def __getitem__(self, kind: type[S]) -> S:
-        tag = cast(str, kind.__struct_config__.tag)
-        state = self._states.get(tag)
-        if not isinstance(state, State):
-            state = self._states[tag] = kind() if state is None else unpack(state, kind)
-        return cast(S, state)
+        state: S | None = self._opened.get(kind)
+        if state is None:
+            stored = self._stored.pop(_tag(kind), None)
+            state = self._opened[kind] = kind() if stored is None else unpack(stored, kind)
+        return state
 
     def forget(self, kind: type[State]) -> None:
-        self._states.pop(cast(str, kind.__struct_config__.tag), None)
+        self._opened.pop(kind, None)
+        self._stored.pop(_tag(kind), None)
 
     def save(self) -> bytes:
-        return pack({tag: pack(state) if isinstance(state, State) else state for tag, state in self._states.items()})
+        return pack(self._stored | {_tag(kind): pack(state) for kind, state in self._opened.items()})
 
     @classmethod
     def restore(cls, data: bytes) -> "Scope":

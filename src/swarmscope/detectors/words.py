@@ -12,21 +12,30 @@ from swarmscope.detectors.state import Array, State
 _CHARACTERS_READ = 8192
 # Scripts without spaces count each character as a word.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
+_ASCII_BREAKS = {code: " " for code in range(128) if not chr(code).isalnum()}  # the same words, much sooner
 _BUCKETS = 1 << 15
 _HALVE_AT = 4000
 _PRIOR_MESSAGES = 50  # so that a swarm's first few messages, which may be an echo, cannot make words boilerplate
 
 
 def split_words(text: str) -> list[str]:
-    return _WORD.findall(text[:_CHARACTERS_READ])
+    text = text[:_CHARACTERS_READ]
+    return text.translate(_ASCII_BREAKS).split() if text.isascii() else _WORD.findall(text)
 
 
 def hash_of(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
+def hashes_of(texts: Iterable[str]) -> list[int]:
+    return list(map(zlib.crc32, map(str.encode, texts)))
+
+
 def word_set(words: Iterable[str]) -> Array:
-    return np.array(sorted({zlib.crc32(word.lower().encode()) for word in set(words)}), dtype="<u4")
+    hashes = set(map(zlib.crc32, " ".join(words).lower().encode().split()))
+    ordered = np.fromiter(hashes, dtype="<u4", count=len(hashes))
+    ordered.sort()
+    return ordered
 
 
 def no_words() -> Array:
@@ -37,7 +46,8 @@ def among(words: Array, known: Array) -> Array:
     """For each of `words`, whether the sorted array `known` holds it."""
     if not len(known):
         return np.zeros(len(words), dtype=bool)
-    return np.asarray(known.take(known.searchsorted(words), mode="clip") == words)
+    found: Array = known.take(known.searchsorted(words), mode="clip") == words
+    return found
 
 
 class WordCounts(State, tag="words"):

@@ -1,7 +1,6 @@
 """A text's vector as the sum of fixed token vectors. It ignores word order, and costs next to nothing."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain, islice
 
 import numpy as np
@@ -13,6 +12,22 @@ _WORDS_KEPT = 100_000
 _LONGEST_WORD = 40
 
 
+class _TokensOfWords(dict[str, tuple[int, ...]]):
+    """Tokenising would be most of the cost, and words recur."""
+
+    def __init__(self, tokenizer: Tokenizer):
+        self._tokenizer = tokenizer
+
+    def __missing__(self, word: str) -> tuple[int, ...]:
+        # Some vocabularies count the space as part of the word.
+        tokens = tuple(self._tokenizer.encode(f" {word}", add_special_tokens=False).ids)
+        if len(self) >= _WORDS_KEPT:
+            self.clear()
+        if len(word) <= _LONGEST_WORD:
+            self[word] = tokens
+        return tokens
+
+
 class StaticEmbedder:
     """`full` is the model to consult where these vectors are not good enough."""
 
@@ -20,19 +35,13 @@ class StaticEmbedder:
         self.identity = f"{name} with {full.identity}"
         self.full = full
         self._table = table
-        self._tokenizer = tokenizer
-        # Tokenising would be most of the cost, and words recur.
-        self._known_tokens = lru_cache(_WORDS_KEPT)(self._tokens)
+        self._tokens = _TokensOfWords(tokenizer)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         sums = np.empty((len(texts), self._table.shape[1]), dtype=np.float32)
         for row, text in zip(sums, texts, strict=True):
             words = text[:MAX_CHARACTERS].split(maxsplit=MAX_TOKENS)[:MAX_TOKENS]
-            pieces = (self._known_tokens(word) if len(word) <= _LONGEST_WORD else self._tokens(word) for word in words)
+            tokens = list(islice(chain.from_iterable(map(self._tokens.__getitem__, words)), MAX_TOKENS))
             # A text without any token, such as one of control characters, still needs a direction.
-            self._table.take(list(islice(chain.from_iterable(pieces), MAX_TOKENS)) or [0], axis=0).sum(axis=0, out=row)
+            self._table.take(tokens or [0], axis=0).sum(axis=0, out=row)
         return unit_rows(sums)
-
-    def _tokens(self, word: str) -> tuple[int, ...]:
-        # Some vocabularies count the space as part of the word.
-        return tuple(self._tokenizer.encode(f" {word}", add_special_tokens=False).ids)

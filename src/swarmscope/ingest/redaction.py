@@ -32,17 +32,17 @@ def _is_not_a_word(text: str) -> bool:
 @dataclass(frozen=True)
 class _Rule:
     label: str
-    hints: tuple[str, ...]  # the pattern runs only on text that holds one of these, in lower case
+    hint: str  # in RE2, for any letter case: the far slower pattern runs only on text in which this is found
     pattern: re.Pattern[str]  # its last matched group is the secret
     confirm: Callable[[str], bool] = bool
 
 
-_NAMED = ("pass", "pwd", "secret", "key", "token")
+_NAMED = r"pass[wpc]|pwd|secret|(?:api|access|private|account)[_ -]?key|token"
 # Every repeat is bounded or possessive and starts at a boundary, which keeps matching linear.
 _RULES = (
     _Rule(
         "key",
-        ("private key",),
+        "private key",
         re.compile(
             r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
             r"[^-]*+(?:-(?!----)[^-]*+)*+(?:-----END [A-Z ]{0,50}-----)?)"
@@ -50,20 +50,20 @@ _RULES = (
     ),
     _Rule(
         "key",
-        ("sk-", "k_live", "k_test", "akia", "asia", "gh", "github_pat", "xox", "aiza", "hf_", "glpat", "gsk_", "npm_"),
+        "sk-|k_live|k_test|a[ks]ia|gh[pousr]_|github_pat|xox|aiza|hf_|glpat|gsk_|npm_",
         re.compile(
             r"(?<![\w-])((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|xox[abprs]-|AIza|hf_|glpat-|gsk_|npm_)"
             r"[\w-]{16,}+|A[KS]IA[A-Z0-9]{16}\b)"
         ),
     ),
-    _Rule("token", ("eyj",), re.compile(r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)")),
+    _Rule("token", "eyj", re.compile(r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)")),
     _Rule(
         "token",
-        ("bearer", "basic"),
+        "bearer|authorization",
         re.compile(r"(?i:\bbearer|authorization\W{1,4}basic) ([\w.~+/=-]{12,}+)"),
         _is_not_a_word,
     ),
-    _Rule("password", ("://",), re.compile(r"://[^\s/:@]{0,128}+:([^\s/@]{1,256}+)@")),
+    _Rule("password", "://.*@", re.compile(r"://[^\s/:@]{0,128}+:([^\s/@]{1,256}+)@")),
     _Rule(
         "password",
         _NAMED,
@@ -82,16 +82,27 @@ _RULES = (
         ),
         _is_not_a_word,
     ),
-    _Rule("email", ("@",), re.compile(r"(?<![\w.+%-])([\w.+%-]{1,64}+@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,24})")),
+    _Rule("email", "@", re.compile(r"(?<![\w.+%-])([\w.+%-]{1,64}+@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,24})")),
     _Rule(
         "card",
-        tuple("23456"),
+        "[0-9]{4}[ -]?[0-9]{4}",
         re.compile(
             r"(?<![\w.-])([2-6][0-9]{3}(?:[0-9]{10,15}|(?:[ -][0-9]{4}){3}|[ -][0-9]{6}[ -][0-9]{4,5}))(?![\w-])"
         ),
         _is_card,
     ),
 )
+
+
+def _all_hints() -> Any:
+    hints = re2.Set.SearchSet()
+    for rule in _RULES:
+        hints.Add(f"(?i){rule.hint}")
+    hints.Compile()
+    return hints
+
+
+_HINTS = _all_hints()
 
 
 class Redactor:
@@ -107,10 +118,9 @@ class Redactor:
             return text
         for pattern in self._own_patterns:
             text = self._replace(text, "secret", pattern, bool, whole_match=True)
-        lowered = text.lower()
-        for rule in _RULES:
-            if any(hint in lowered for hint in rule.hints):
-                text = self._replace(text, rule.label, rule.pattern, rule.confirm, whole_match=False)
+        for number in sorted(_HINTS.Match(text.encode(errors="replace")) or ()):
+            rule = _RULES[number]
+            text = self._replace(text, rule.label, rule.pattern, rule.confirm, whole_match=False)
         return text
 
     def value(self, value: Any) -> Any:

@@ -141,9 +141,9 @@ class _Classifier:
         cues = {word for text in texts[: len(self._phrases)] for word in re.findall(r"[a-z]{4,}", text)}
         self._cues, self._known = sorted(cues), {word for text in texts for word in re.findall(r"[a-z]+", text)}
         self._vectors = embedder.embed(texts).astype(np.float64)
-        self._wordings = np.array([_wording(text) for text in texts])
+        self._by_feature = np.stack([_wording(text) for text in texts], axis=1)
         targets = np.array([float(phrase is not None) for _, phrase in labelled])
-        kernel = _kernel(self._vectors @ self._vectors.T, self._wordings @ self._wordings.T)
+        kernel = _kernel(self._vectors @ self._vectors.T, self._by_feature.T @ self._by_feature)
         self._weights = np.linalg.solve(kernel + _RIDGE * np.eye(len(texts)), targets)
         self._correct_word = lru_cache(maxsize=4096)(self._nearest_cue)
 
@@ -152,7 +152,9 @@ class _Classifier:
 
     def classify(self, sentence: str, vector: Array) -> tuple[float, Phrase]:
         """Near 1 for an interrupt and near 0 for anything else, with the phrase that it is most like."""
-        likeness = _kernel(self._vectors @ vector, self._wordings @ _wording(sentence))
+        wording = _wording(sentence)
+        used = wording.nonzero()[0]
+        likeness = _kernel(self._vectors @ vector, wording[used] @ self._by_feature[used])
         return round(float(likeness @ self._weights), 6), self._phrases[int(likeness[: len(self._phrases)].argmax())]
 
     def _nearest_cue(self, word: str) -> str:

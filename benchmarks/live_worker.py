@@ -1,0 +1,105 @@
+"""A local Kafka with real workers, for the benchmarks. Events go in, and verdicts come out, by another client."""
+
+import asyncio
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
+
+from swarmscope import Settings
+from swarmscope.devbroker.broker import LocalBroker
+from swarmscope.ingest.files import read_file
+from swarmscope.schemas.events import Event
+from swarmscope.sdk.lag import wait_until_processed
+
+SWARMSCOPE = [sys.executable, "-m", "swarmscope"]
+
+
+def read_events(paths: Iterable[Path]) -> list[Event]:
+    return [event for path in paths for event in read_file(path, Settings()) if isinstance(event, Event)]
+
+
+@contextmanager
+def local_kafka() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as data, LocalBroker(Path(data), Settings().cache_dir) as broker:
+        yield broker.address
+
+
+class Deployment:
+    """Topics of its own, and workers with default settings."""
+
+    def __init__(self, broker: str, profile: str):
+        self.settings = Settings().changed({"broker": broker, "kafka": {"prefix": uuid.uuid4().hex}})
+        self.workers: list[subprocess.Popen[bytes]] = []
+        self.published: dict[tuple[str, str | None], float] = {}
+        self.answered: dict[tuple[str, str | None], float] = {}  # when each event's first verdict was read
+        self._profile = profile
+        self._client = {"bootstrap.servers": broker, "log_level": 0}
+        self._producer = Producer(self._client | {"enable.idempotence": True})
+        self._done = threading.Event()
+        self._listener = threading.Thread(target=self._listen)
+
+    def __enter__(self) -> Self:
+        self.add_worker()
+        self._listener.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._listener.join()
+        for worker in self.workers:
+            worker.kill()
+            worker.wait()
+
+    def add_worker(self) -> None:
+        settings = ["--broker", self.settings.broker, "--set", f'kafka.prefix="{self.settings.kafka.prefix}"']
+        with tempfile.NamedTemporaryFile() as log:
+            command = [*SWARMSCOPE, "worker", "--profile", self._profile, *settings]
+            self.workers.append(worker := subprocess.Popen(command, stderr=log))
+            while "Worker ready" not in (said := Path(log.name).read_text()):
+                if worker.poll() is not None:
+                    sys.exit(said)
+                time.sleep(0.1)
+
+    def publish(self, events: Iterable[Event], rate: float = float("inf")) -> None:
+        start = time.monotonic()
+        for number, event in enumerate(events):
+            if (wait := start + number / rate - time.monotonic()) > 0:
+                time.sleep(wait)
+            self.published[event.swarm, event.id] = time.monotonic()
+            self._producer.produce(f"{self.settings.kafka.prefix}.events", event.to_json(), event.swarm)
+        self._producer.flush()
+
+    def drain(self) -> None:
+        asyncio.run(asyncio.wait_for(wait_until_processed(self.settings), 3600))
+        time.sleep(0.5)  # for the listener
+
+    def delays(self) -> list[float]:
+        return [answered - self.published[event] for event, answered in self.answered.items()]
+
+    def _listen(self) -> None:
+        consumer = Consumer(self._client | {"group.id": "benchmark"})
+        topic, partitions = f"{self.settings.kafka.prefix}.verdicts", range(self.settings.kafka.partitions)
+        consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in partitions])
+        while not self._done.is_set():
+            if (message := consumer.poll(0.1)) and not message.error():
+                verdict = json.loads(message.value())
+                self.answered.setdefault((verdict["swarm"], verdict["event"]), time.monotonic())
+        consumer.close()
+
+
+def sustained_rate(broker: str, profile: str, events: list[Event]) -> float:
+    """Events a second, from publishing the first of a burst until the last verdict is read."""
+    with Deployment(broker, profile) as deployment:
+        deployment.publish(events)
+        deployment.drain()
+        return len(events) / (max(deployment.answered.values()) - min(deployment.published.values()))

@@ -1,0 +1,104 @@
+"""Times `replay` in both profiles, and the worker on Kafka, beside the loop that a user would write.
+
+usage: python benchmarks/throughput.py FILE...
+
+It needs the sentence-transformers and test extras, and a machine with nothing else to do.
+"""
+
+import subprocess
+import sys
+import time
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from live_worker import SWARMSCOPE, local_kafka, read_events, sustained_rate
+
+from swarmscope import Settings
+from swarmscope.embeddings.base import MAX_CHARACTERS, Vectors
+from swarmscope.embeddings.onnx import OnnxEmbedder
+from swarmscope.pipeline.preparation import Preparer
+from swarmscope.schemas.events import Event
+from swarmscope.schemas.settings import DEFAULT_MODEL
+
+LAYERS, WIDTH, HIDDEN = 6, 384, 1536  # of the default model
+
+
+def baseline_seconds(events: list[Event]) -> tuple[float, float]:
+    """Over all events, and over messages and actions alone. Loading the model and reading are not counted."""
+    from sentence_transformers import SentenceTransformer
+
+    model, size = SentenceTransformer(f"sentence-transformers/{DEFAULT_MODEL}", "cpu"), Settings().coherence.window
+    windows: dict[object, deque[Vectors]] = defaultdict(lambda: deque(maxlen=size))
+    seconds: dict[str, float] = defaultdict(float)
+    for event in events:
+        start = time.perf_counter()
+        if text := event.content():
+            window = windows[event.swarm, event.run]
+            window.append(model.encode(text, normalize_embeddings=True, show_progress_bar=False))
+            if len(window) >= 3:
+                cosines = (np.array(window) @ np.array(window).T)[np.triu_indices(len(window), 1)]
+                float(cosines.mean() / max(cosines.std(), 1e-6))
+        seconds[event.kind] += time.perf_counter() - start
+    return sum(seconds.values()), seconds["message"] + seconds["action"]
+
+
+def replay_seconds(files: Sequence[str], profile: str) -> float:
+    """The whole command: starting Python, loading the model, reading, every detector, and writing the records."""
+    command = [*SWARMSCOPE, "replay", "--profile", profile]
+    subprocess.run([*command, "-"], input=b'{"agent": "a"}', capture_output=True, check=True)  # first-time downloads
+    start = time.perf_counter()
+    subprocess.run([*command, *files], stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def matrix_limit() -> float:
+    """Floating-point operations a second, in the best of some large single-precision products on all cores."""
+    matrix, best = np.ones((2048, 2048), dtype=np.float32), np.inf
+    for _ in range(20):
+        start = time.perf_counter()
+        matrix @ matrix
+        best = min(best, time.perf_counter() - start)
+    return 2 * len(matrix) ** 3 / best
+
+
+class TextCollector:
+    identity = "none"
+
+    def __init__(self) -> None:
+        self.texts: set[str] = set()
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        self.texts.update(texts)
+        return np.zeros((len(texts), WIDTH), dtype=np.float32)
+
+
+def model_operations(events: list[Event]) -> float:
+    """In the model's matrix products, for each distinct text that the detectors need."""
+    collector, tokenizer = TextCollector(), OnnxEmbedder(Settings().embedding).tokenizer
+    Preparer(Settings(), collector).prepare(events)
+    lengths = [len(tokenizer.encode(text[:MAX_CHARACTERS]).ids) for text in collector.texts]
+    print(f"{len(events)} events; {len(lengths)} distinct texts to embed, of {np.mean(lengths):.0f} tokens on average")
+    return sum(LAYERS * 2 * n * (4 * WIDTH**2 + 2 * WIDTH * HIDDEN + 2 * n * WIDTH) for n in lengths)
+
+
+def main(files: Sequence[str]) -> None:
+    events = read_events(map(Path, files))
+    operations, limit = model_operations(events), matrix_limit()
+    seconds = {f"{profile} in replay": replay_seconds(files, profile) for profile in ("fast", "accurate")}
+    with local_kafka() as broker:
+        seconds["fast through Kafka"] = len(events) / sustained_rate(broker, "fast", events)
+    baseline, strict = baseline_seconds(events)
+    print(f"baseline: {len(events) / baseline:.1f} events a second; {len(events) / strict:.1f} if strict")
+    for name, taken in seconds.items():
+        print(
+            f"{name}: {len(events) / taken:.0f} events a second, {baseline / taken:.2f} times the baseline, "
+            f"{strict / taken:.2f} times the strict one"
+        )
+    share = operations / seconds["accurate in replay"] / limit
+    print(f"accurate reaches {share:.0%} of this machine's {limit / 1e9:.0f} GFLOP/s in matrix products")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or sys.exit(__doc__))
