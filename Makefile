@@ -44,5 +44,5 @@ docs: .venv/.installed
 	@touch $@
 
 .venv-extra/.installed: pyproject.toml constraints.txt | .venv-extra/bin/pip
-	$(EXTRA)/pip install -q -c constraints.txt -e '.[test,test-integrations,sentence-transformers,langchain,autogen,openai-agents]'
+	$(EXTRA)/pip install -q --no-compile -c constraints.txt -e '.[test,test-integrations,sentence-transformers,langchain,autogen,openai-agents]'
 	@touch $@

@@ -1,6 +1,6 @@
 """Replays an evaluation corpus and prints its scorer's figures, with counts and 95% intervals.
 
-usage: python benchmarks/corpus_figures.py CORPUS [--variants]
+usage: python benchmarks/corpus_figures.py CORPUS [--fast] [--variants]
 
 CORPUS holds NAME.events.jsonl, NAME.labels.jsonl and score.py. `--variants` adds the plain R rule, and a check of the
 drift thresholds in which each stream is scored with the thresholds that suit the other streams best.
@@ -30,9 +30,9 @@ GRID = list(product((4, 5, 6.5), (1.25, 1.5, 1.75, 2.0)))
 
 
 class Corpus:
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, settings: Settings):
         self.scorer = runpy.run_path(str(folder / "score.py"))
-        preparer = Preparer(Settings(), load_embedder(Settings()))
+        preparer = Preparer(settings, load_embedder(settings))
         self.observations: dict[str, list[Observation]] = {}
         self.labels = {}
         for path in sorted(folder.glob("*.events.jsonl")):
@@ -90,7 +90,7 @@ def leave_one_out(corpus: Corpus) -> Tally:
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    corpus = Corpus(Path(sys.argv[1]))
+    corpus = Corpus(Path(sys.argv[1]), Settings(profile="fast" if "--fast" in sys.argv else "accurate"))
     show("Default settings", merged([corpus.score(name, {}) for name in corpus.labels]))
     for name in corpus.with_runs:
         if turns := [o for o in corpus.observations[name] if o.event.kind == "user"]:

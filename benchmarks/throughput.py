@@ -29,7 +29,9 @@ def baseline_seconds(events: list[Event]) -> tuple[float, float]:
     """Over all events, and over messages and actions alone. Loading the model and reading are not counted."""
     from sentence_transformers import SentenceTransformer
 
-    model, size = SentenceTransformer(f"sentence-transformers/{DEFAULT_MODEL}", "cpu"), Settings().coherence.window
+    model = SentenceTransformer(f"sentence-transformers/{DEFAULT_MODEL}", device="cpu")
+    model.encode("The first call is slower.")
+    size = Settings().coherence.window
     windows: dict[object, deque[Vectors]] = defaultdict(lambda: deque(maxlen=size))
     seconds: dict[str, float] = defaultdict(float)
     for event in events:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,9 @@ AT_LEAST = {
     "interrupt.caught": 0.9,
     "competence.caught": 0.9501,
 }
+LIMITS = {"accurate": (AT_MOST, AT_LEAST), "fast": ({"false_alarms": 0.02}, {"recall.drift": 0.75})}
+# Embedding the corpus a second time with the full model takes long.
+KAFKA_PROFILE = os.environ.get("KAFKA_PROFILE", "fast")
 ON_KAFKA = ("research", "airline", "debate", "negotiation")
 
 
@@ -45,18 +49,25 @@ def read(path):
 
 @pytest.fixture(scope="module")
 def outputs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("outputs")
-    for path in CORPUS.glob("*.events.jsonl"):
-        (folder / path.name.replace(".events", "")).write_text(swarmscope("replay", path).stdout, encoding="utf-8")
-    return folder
+    @cache
+    def replayed(profile):
+        folder = tmp_path_factory.mktemp(profile)
+        for path in CORPUS.glob("*.events.jsonl"):
+            records = swarmscope("replay", "--profile", profile, path).stdout
+            (folder / path.name.replace(".events", "")).write_text(records, encoding="utf-8")
+        return folder
+
+    return replayed
 
 
-def test_the_figures_hold(outputs):
-    scored = json.loads(subprocess.check_output([sys.executable, CORPUS / "score.py", CORPUS, outputs, "--json"]))
+@pytest.mark.parametrize("profile", LIMITS)
+def test_the_figures_hold(outputs, profile):
+    command = [sys.executable, CORPUS / "score.py", CORPUS, outputs(profile), "--json"]
+    scored = json.loads(subprocess.check_output(command))
     figures = {name: figure["value"] for name, figure in scored["figures"].items()}
     print(json.dumps(figures, indent=1))
     assert not scored["missing"]
-    for limits, sign in ((AT_MOST, 1), (AT_LEAST, -1)):
+    for limits, sign in zip(LIMITS[profile], (1, -1), strict=True):
         for key, limit in limits.items():
             # A key that ends in a dot stands for that figure in each stream.
             for name in [name for name in figures if name.startswith(key)] if key.endswith(".") else [key]:
@@ -65,9 +76,9 @@ def test_the_figures_hold(outputs):
 
 def test_kafka_gives_the_same_records(outputs, bus):
     bus.run("publish", *(CORPUS / f"{name}.events.jsonl" for name in ON_KAFKA))
-    bus.worker()
+    bus.worker("--profile", KAFKA_PROFILE)
     bus.drain(1800)
-    expected = [record for name in ON_KAFKA for record in read(outputs / f"{name}.jsonl")]
+    expected = [record for name in ON_KAFKA for record in read(outputs(KAFKA_PROFILE) / f"{name}.jsonl")]
     assert by_id(bus.read()) == by_id(expected)
     print(f"{len(expected)} records are the same")
 

@@ -1,5 +1,7 @@
 import asyncio
+import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -27,23 +29,27 @@ def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, setting
       swarmscope replay events.jsonl
       swarmscope replay events.jsonl | jq 'select(.type == "alert")'
     """
-    from swarmscope.pipeline.monitor import Monitor
+    from swarmscope.pipeline.two_processes import replay_as_json
 
-    monitor, reading, summary = Monitor(settings), Reading(files, settings), Summary()
-    recording = None
-    if dashboard:
-        from swarmscope.dashboard.service import Recording
-
-        recording = Recording(monitor)
+    reading, summary, recording = Reading(files, settings), Summary(), None
     as_json = output == "json" or (output is None and not sys.stdout.isatty())
     with progress_bar() as progress:
-        for record in monitor.replay(reading.items(progress)):
+        if dashboard:
+            from swarmscope.dashboard.service import Recording
+            from swarmscope.pipeline.monitor import Monitor
+
+            # In this process, because the dashboard's decisions go back to the engine.
+            recording = Recording(monitor := Monitor(settings))
+            lines: Iterable[bytes] = (record.to_json() for record in monitor.replay(reading.items(progress)))
+        else:
+            lines = replay_as_json(reading.items(progress), settings)
+        for line in lines:
             if recording:
-                recording.add(record.to_dict())
+                recording.add(json.loads(line))
             if as_json:
-                sys.stdout.buffer.write(record.to_json() + b"\n")
+                sys.stdout.buffer.write(line + b"\n")
             else:
-                summary.add(record.to_dict())
+                summary.add(json.loads(line))
     if as_json:
         sys.stdout.buffer.flush()
     else:

@@ -24,15 +24,16 @@ def r_score(vectors: Sequence[Array] | Array) -> Score | None:
     count = len(vectors)
     if count < MIN_TEXTS:
         return None
-    units = np.array(vectors, dtype=np.float64)
-    units /= np.maximum(np.sqrt((units * units).sum(axis=1, keepdims=True)), 1e-12)
+    rows = np.array(vectors, dtype=np.float64)
     if count <= _BLOCK:
-        cosines = (units @ units.T).take(_pairs(count))
+        products = rows @ rows.T
+        lengths = np.maximum(np.sqrt(products.diagonal()), 1e-12)
+        cosines = (products / lengths / lengths[:, None]).take(_pairs(count))
         e = float(cosines.sum()) / len(cosines)
         cosines -= e
         sigma = float(cosines @ cosines / len(cosines)) ** 0.5
     else:
-        e, sigma = _in_blocks(units)
+        e, sigma = _in_blocks(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))
     return Score(e / max(sigma, SIGMA_FLOOR), e, sigma)
 
 

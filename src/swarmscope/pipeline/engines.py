@@ -1,7 +1,12 @@
-"""Builds the engine, with the inference model if its detector is on."""
+"""Makes the engine that the settings call for, and runs it over a batch."""
+
+from collections.abc import Iterable, Iterator, Mapping
 
 from swarmscope.detectors.engine import Engine
+from swarmscope.detectors.observation import Observation
+from swarmscope.detectors.state import SwarmState
 from swarmscope.embeddings.inference import ContradictionModel
+from swarmscope.schemas.records import Record, Rejected
 from swarmscope.schemas.settings import Settings
 
 
@@ -9,3 +14,10 @@ def load_engine(settings: Settings) -> Engine:
     if not settings.contradiction.enabled:
         return Engine(settings)
     return Engine(settings, ContradictionModel(settings.contradiction.model, settings.embedding.device))
+
+
+def records_of(
+    engine: Engine, swarms: Mapping[str, SwarmState], batch: Iterable[Observation | Rejected]
+) -> Iterator[Record]:
+    for item in batch:
+        yield from [item] if isinstance(item, Rejected) else engine.observe(swarms[item.event.swarm], item)

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from typing import Any
 
 from swarmscope.detectors.history import history
@@ -11,15 +10,13 @@ from swarmscope.detectors.state import SwarmState
 from swarmscope.embeddings.backends import load_embedder
 from swarmscope.embeddings.base import Embedder
 from swarmscope.ingest.reader import EventReader, Origin
-from swarmscope.pipeline.engines import load_engine
+from swarmscope.pipeline.engines import load_engine, records_of
 from swarmscope.pipeline.preparation import Preparer
 from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Record, Rejected
 from swarmscope.schemas.settings import Settings
 from swarmscope.schemas.times import EPOCH, next_second
-
-_BATCH = 256
 
 
 class Monitor:
@@ -54,11 +51,5 @@ class Monitor:
 
     def replay(self, items: Iterable[Event | Rejected]) -> Iterator[Record]:
         """Records for what an EventReader has read, in order. The end of the input flushes nothing."""
-        remaining = iter(items)
-        while batch := list(islice(remaining, _BATCH)):
-            observations = iter(self._preparer.prepare([item for item in batch if isinstance(item, Event)]))
-            for item in batch:
-                if isinstance(item, Rejected):
-                    yield item
-                else:
-                    yield from self._engine.observe(self._swarms[item.swarm], next(observations))
+        for batch in self._preparer.batches(items):
+            yield from records_of(self._engine, self._swarms, batch)

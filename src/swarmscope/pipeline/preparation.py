@@ -1,6 +1,7 @@
 """The work of the intake stage: events in, observations out. It keeps nothing between calls but caches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from swarmscope.detectors.briefs import passages_of
 from swarmscope.detectors.contradiction import statements_of
@@ -11,8 +12,10 @@ from swarmscope.embeddings.static import StaticEmbedder
 from swarmscope.pipeline.interrupt_matching import InterruptMatcher
 from swarmscope.pipeline.judge import Judge
 from swarmscope.schemas.events import Event
+from swarmscope.schemas.records import Rejected
 from swarmscope.schemas.settings import Settings
 
+_BATCH = 256
 _PASSAGE_CHARACTERS = 1024
 # Static vectors miss too many unfamiliar queries. These are compared only with each other, so no vectors mix.
 _KNOWLEDGE = {"memory", "query"}
@@ -30,6 +33,13 @@ class Preparer:
             self._kinds |= _KNOWLEDGE
         self._matcher = InterruptMatcher(settings.interrupt, embedder) if settings.interrupt.enabled else None
         self._judge = Judge(settings.judge) if settings.trust.enabled and settings.judge.url else None
+
+    def batches(self, items: Iterable[Event | Rejected]) -> Iterator[list[Observation | Rejected]]:
+        """What an EventReader has read, prepared and in order."""
+        remaining = iter(items)
+        while batch := list(islice(remaining, _BATCH)):
+            observations = iter(self.prepare([item for item in batch if isinstance(item, Event)]))
+            yield [item if isinstance(item, Rejected) else next(observations) for item in batch]
 
     def prepare(self, events: Sequence[Event]) -> list[Observation]:
         observations = [Observation(event, Signals()) for event in events]
