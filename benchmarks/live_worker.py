@@ -61,7 +61,7 @@ class Deployment:
             worker.wait()
 
     def add_worker(self) -> None:
-        settings = ["--broker", self.settings.broker, "--set", f'kafka.prefix="{self.settings.kafka.prefix}"']
+        settings = ["--broker", self.settings.broker, "--set", f"kafka.prefix={self.settings.kafka.prefix}"]
         with tempfile.NamedTemporaryFile() as log:
             command = [*SWARMSCOPE, "worker", "--profile", self._profile, *settings]
             self.workers.append(worker := subprocess.Popen(command, stderr=log))
