@@ -18,7 +18,7 @@ from swarmscope.streams.faust_app import Input
 from swarmscope.streams.intake import origin_of
 from swarmscope.streams.journal import Journal
 from swarmscope.streams.partition import Partition
-from swarmscope.streams.stage import Outgoing, Stage
+from swarmscope.streams.stage import Outgoing, Stage, compute
 from swarmscope.streams.telemetry import Telemetry
 
 _TICK_SECONDS = 5
@@ -68,7 +68,7 @@ class Detect(Stage):
         return max(stored.position, first)
 
     async def process(self, records: Sequence[Input]) -> None:
-        messages, published = await asyncio.to_thread(self._apply, records)
+        messages, published = await compute(lambda: self._apply(records), self.settings.contradiction.enabled)
         await self.send(messages)
         for seconds in published:
             self.telemetry.latency.observe(max(0.0, time.time() - seconds))

@@ -19,6 +19,7 @@ from swarmscope.schemas.settings import Settings
 from swarmscope.sdk.connection import tls_context
 
 _STOP_SECONDS = 10
+_FETCH_WAIT_MS = 100
 
 
 class Input(NamedTuple):
@@ -37,17 +38,20 @@ class Delivery(NamedTuple):
     ack: Callable[[], Awaitable[object]]
 
 
-def _read_committed(create: Callable[..., Any]) -> Callable[..., Any]:
+def _adjusted(create: Callable[..., Any]) -> Callable[..., Any]:
     def create_worker_consumer(*arguments: Any, **options: Any) -> Any:
         consumer = create(*arguments, **options)
+        # Faust would deliver aborted transactions' records.
         consumer._isolation_level = "read_committed"
+        # A broker gets one fetch at a time. With Faust's 1.5 s, one for quiet partitions holds up the busy ones.
+        consumer._fetch_max_wait_ms = _FETCH_WAIT_MS
         return consumer
 
     return create_worker_consumer
 
 
-# The one patch to a private API. Faust has no setting for this, and would deliver aborted transactions' records.
-AIOKafkaConsumerThread._create_worker_consumer = _read_committed(AIOKafkaConsumerThread._create_worker_consumer)
+# The one patch to a private API. Faust has no settings for these.
+AIOKafkaConsumerThread._create_worker_consumer = _adjusted(AIOKafkaConsumerThread._create_worker_consumer)
 
 
 class Subscription:

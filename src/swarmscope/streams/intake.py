@@ -1,6 +1,5 @@
 """The stateless stage: validate, redact, embed, and re-key by swarm."""
 
-import asyncio
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
@@ -19,7 +18,7 @@ from swarmscope.sdk.decisions import redacted
 from swarmscope.sdk.lag import committed_offsets
 from swarmscope.streams import wire
 from swarmscope.streams.faust_app import Input
-from swarmscope.streams.stage import Outgoing, Stage
+from swarmscope.streams.stage import Outgoing, Stage, compute
 from swarmscope.streams.telemetry import Telemetry
 
 _LATEST_TIMESTAMP = 10**11
@@ -57,7 +56,8 @@ class Intake(Stage):
         return committed if first <= committed <= end else first
 
     async def process(self, records: Sequence[Input]) -> None:
-        await self.send(await asyncio.to_thread(self._convert, records))
+        waits = self.settings.profile == "accurate" or bool(self.settings.judge.url)
+        await self.send(await compute(lambda: self._convert(records), waits))
 
     def _convert(self, records: Sequence[Input]) -> list[Outgoing]:
         messages, events, sources = [], [], []

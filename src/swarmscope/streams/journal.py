@@ -90,7 +90,7 @@ class Journal:
         return self._entries.restore(await _latest_values(log, self._partition))
 
     async def save(self, position: int, changes: Iterable[Change]) -> None:
-        records = await asyncio.to_thread(self._entries.write, position, changes)
+        records = self._entries.write(position, changes)
         topic, number = self._partition
         async with self._producer.transaction():
             await asyncio.gather(*[await self._producer.send(topic, value, key, number) for key, value in records])

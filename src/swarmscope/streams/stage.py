@@ -4,9 +4,9 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from aiokafka.errors import KafkaError
 
@@ -21,12 +21,23 @@ from swarmscope.streams.telemetry import Telemetry
 _IDLE_SECONDS = 0.25
 _CHECK_SECONDS = 2
 
+T = TypeVar("T")
+
 
 class Outgoing(NamedTuple):
     topic: str
     key: str | None
     value: bytes
     partition: int | None = None
+
+
+async def compute(work: Callable[[], T], waits: bool) -> T:
+    """Only work that `waits` for a model or a server gets a thread.
+
+    Python in a thread would hold the interpreter's lock for 5 ms at each turn of the event loop, and Faust takes
+    several turns for a record.
+    """
+    return await asyncio.to_thread(work) if waits else work()
 
 
 class Stage(ABC):
@@ -156,14 +167,8 @@ class Stage(ABC):
                 for partition, end in (await self._consumer.end_offsets(list(positions))).items():
                     lag += max(0, end - positions[partition])
                     if not busy and end > positions[partition]:
-                        waiting |= bool(
-                            [
-                                batch
-                                async for batch in self.log.read(
-                                    partition, positions[partition], min(end, positions[partition] + 10)
-                                )
-                            ]
-                        )
+                        ahead = self.log.read(partition, positions[partition], min(end, positions[partition] + 10))
+                        waiting |= bool([batch async for batch in ahead])
             self.telemetry.lag.labels(self.name).set(lag if busy or waiting else 0)
             if not waiting:
                 self._progressed()

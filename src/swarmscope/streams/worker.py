@@ -1,6 +1,7 @@
 """Runs the stages until told to stop, or until one of them fails or stalls."""
 
 import asyncio
+import gc
 import logging
 import time
 from collections.abc import Collection
@@ -9,6 +10,7 @@ from swarmscope.embeddings.backends import load_embedder
 from swarmscope.pipeline.engines import load_engine
 from swarmscope.pipeline.preparation import Preparer
 from swarmscope.schemas.errors import SwarmscopeError
+from swarmscope.schemas.events import Event
 from swarmscope.schemas.settings import Settings
 from swarmscope.sdk.topics import Topics
 from swarmscope.streams.detect import Detect
@@ -31,14 +33,13 @@ async def run_worker(settings: Settings, stop: asyncio.Event, names: Collection[
     telemetry = Telemetry(settings.metrics)
     stages: list[Stage] = []
     with serve_health(settings.metrics, telemetry, stages):
-        preparer = (
-            await asyncio.to_thread(lambda: Preparer(settings, load_embedder(settings))) if "intake" in names else None
-        )
+        preparer = await asyncio.to_thread(_warm_preparer, settings) if "intake" in names else None
         if "detect" in names:
             engine = await asyncio.to_thread(load_engine, settings)
             stages.append(Detect(settings, telemetry, partitions[topics.internal], engine))
         if preparer:
             stages.insert(0, Intake(settings, telemetry, preparer))
+        gc.freeze()  # or each full collection would walk the libraries' objects, and pause every verdict
         tasks = [asyncio.create_task(stage.run(stop)) for stage in stages]
         try:
             await _supervise(stages, tasks, settings)
@@ -46,6 +47,14 @@ async def run_worker(settings: Settings, stop: asyncio.Event, names: Collection[
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks, timeout=20)
+
+
+def _warm_preparer(settings: Settings) -> Preparer:
+    """A user's first turn fits the interrupt classifier, which no real event should wait for."""
+    preparer = Preparer(settings, load_embedder(settings))
+    if settings.interrupt.enabled:
+        preparer.prepare([Event(agent="user", kind="user", text="Hello.")])
+    return preparer
 
 
 async def _supervise(stages: list[Stage], tasks: list[asyncio.Task[None]], settings: Settings) -> None:
