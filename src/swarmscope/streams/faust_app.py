@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import faust
 from aiokafka import TopicPartition
-from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread
+from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer
 
 from swarmscope.schemas.settings import Settings
 from swarmscope.sdk.connection import tls_context
@@ -50,8 +50,21 @@ def _adjusted(create: Callable[..., Any]) -> Callable[..., Any]:
     return create_worker_consumer
 
 
-# The one patch to a private API. Faust has no settings for these.
+def _after_the_last_ack(consumer: Any, partition: Any) -> int | None:
+    """Faust waits for an ack of each offset, so it never commits again once it has started at a gap.
+
+    The stages ack in order and look into gaps themselves, so all that lies before an ack is done.
+    """
+    acked: list[int] = consumer._acked[partition]
+    offset = max(acked) + 1 if acked else None
+    for book in (consumer._acked, consumer._acked_index, consumer._gap):
+        book[partition].clear()
+    return offset
+
+
+# The only patches to private APIs. Faust has no settings for these.
 AIOKafkaConsumerThread._create_worker_consumer = _adjusted(AIOKafkaConsumerThread._create_worker_consumer)
+Consumer._new_offset = _after_the_last_ack
 
 
 class Subscription:
@@ -115,7 +128,7 @@ class Subscription:
                 raise service.crash_reason
 
     async def _hand_over(self, stream: Any) -> None:
-        # Acked by hand, and in order: Faust commits past an unacked record once a later one is acked.
+        # Acked by hand, and in order: an ack commits all that came before it.
         async for event in stream.noack().events():
             message = event.message
             record = Input(
