@@ -116,6 +116,11 @@ def test_sixty_four_levels_and_half_an_emoji_are_accepted(read):
     assert event.text == "hi \ufffd"
 
 
+def test_a_whole_number_with_a_point_is_the_same_id(read):
+    events = read("id,reply_to,agent,text\n7,,a,1.0\n7.10,7.0,b,2.0\n")
+    assert [(e.id, e.reply_to, e.text) for e in events] == [("7", None, "1.0"), ("7.10", "7", "2.0")]
+
+
 def test_csv_faults(read):
     extra, unclosed = read('agent,text\na,one,two\nb,"never closed\nc,lost\n')
     assert ("3 cells under 2 columns" in extra.reason, "never closed" in unclosed.reason) == (True, True)

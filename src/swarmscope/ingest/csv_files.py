@@ -87,6 +87,9 @@ def _cell_value(column: str, cell: str) -> Any:
         except BadEventError:
             if column != "to":
                 return cell
+    # pandas writes 7 as 7.0 in a column with empty cells, and a reply would then miss its request.
+    if column in ("id", "reply_to") and (whole := re.fullmatch(r"(\d+)\.0", cell.strip())):
+        return whole[1]
     if column == "to":
         return [name.strip(" '\"") for name in re.split(r"[,;|]", cell.strip("[] ")) if name.strip()]
     return cell if column in ("text", "content") else cell.strip()
