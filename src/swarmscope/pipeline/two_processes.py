@@ -1,10 +1,12 @@
-"""A replay on two cores: this process reads and embeds a batch while another runs the engine on the one before."""
+"""A replay on two cores: this process reads and embeds batches while another runs the engine on the earlier ones."""
 
+import gc
 import multiprocessing
 import pickle
 import signal
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
@@ -14,6 +16,9 @@ from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 from swarmscope.schemas.settings import Settings
+
+# Which side is slower changes with the traffic, so in lockstep each would often wait for the other.
+_BATCHES_AHEAD = 8
 
 
 def replay_as_json(items: Iterable[Event | Rejected], settings: Settings) -> Iterator[bytes]:
@@ -26,17 +31,24 @@ def replay_as_json(items: Iterable[Event | Rejected], settings: Settings) -> Ite
     from swarmscope.embeddings.backends import load_embedder
     from swarmscope.pipeline.preparation import Preparer
 
-    with ours:
-        # An answer is always taken before the next batch is sent, so neither side can block the other.
-        for batch in Preparer(settings, load_embedder(settings)).batches(items):
-            data, records = pickle.dumps(batch), _answer(ours)
-            ours.send_bytes(data)
-            yield from records
-        yield from _answer(ours)
+    with ours, ThreadPoolExecutor(1) as courier:
+        answers = deque([courier.submit(_exchange, ours, None)])  # the first says that the engine has loaded
+        try:
+            for batch in Preparer(settings, load_embedder(settings)).batches(items):
+                answers.append(courier.submit(_exchange, ours, pickle.dumps(batch)))
+                while answers and (answers[0].done() or len(answers) > _BATCHES_AHEAD):
+                    yield from answers.popleft().result()
+            while answers:
+                yield from answers.popleft().result()
+        finally:
+            if answers:  # given up early, and the courier must not wait for the engine
+                engine.kill()
 
 
-def _answer(connection: Connection) -> list[bytes]:
+def _exchange(connection: Connection, batch: bytes | None) -> list[bytes]:
     try:
+        if batch is not None:
+            connection.send_bytes(batch)
         answer: list[bytes] | str = connection.recv()
     except (EOFError, ConnectionError):
         raise SwarmscopeError("the process that runs the detectors ended early") from None
@@ -52,6 +64,7 @@ def _run_engine(connection: Connection, settings: Settings) -> None:
     with suppress(EOFError, ConnectionError):
         try:
             engine = load_engine(settings)
+            gc.freeze()  # or each full collection would walk the libraries' objects
             connection.send([])
             while True:
                 connection.send([record.to_json() for record in records_of(engine, swarms, connection.recv())])
