@@ -4,15 +4,15 @@ from typing import Any
 
 from swarmscope.detectors.competence_record import TrackRecord
 from swarmscope.detectors.interrupt import HISTORY, History
-from swarmscope.detectors.state import SwarmState
+from swarmscope.detectors.state import SwarmState, unpack
 
 
 def history(state: SwarmState) -> dict[str, Any]:
     kept = state.peek(HISTORY)[History]
     records = {name: state.peek((kind, name))[TrackRecord] for kind, name in state.scope_keys() if kind == "agent"}
     return {
-        "checkpoints": list(kept.checkpoints),
-        "diagnostics": list(kept.diagnostics),
+        "checkpoints": [unpack(bytes(entry), dict) for entry in kept.checkpoints],
+        "diagnostics": [unpack(bytes(entry), dict) for entry in kept.diagnostics],
         "competence": {
             name: record.statistics().model_dump() for name, record in records.items() if record.evaluations
         },

@@ -1,15 +1,14 @@
 """A user doubts what the agent is doing. The diagnostic says how far its work has moved from the stated goal."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from swarmscope.detectors.evidence import quote, shorten
 from swarmscope.detectors.interrupt_advice import ADVICE, recovery_options
 from swarmscope.detectors.observation import InterruptMatch
-from swarmscope.detectors.state import Array, ScopeKey, State, push
+from swarmscope.detectors.state import Array, ScopeKey, State, pack, push
 from swarmscope.detectors.step import AllClear, Finding, Output, Step, rounded
 from swarmscope.schemas.detector_settings import InterruptSettings
 from swarmscope.schemas.times import format_time
@@ -36,10 +35,10 @@ class Intent(State, tag="interrupt.intent"):
 
 
 class History(State, tag="interrupt.history"):
-    """A swarm's latest checkpoints and diagnostics. They outlive their runs."""
+    """A swarm's latest checkpoints and diagnostics. They outlive their runs, and stay packed to save memory."""
 
-    checkpoints: list[dict[str, Any]] = []
-    diagnostics: list[dict[str, Any]] = []
+    checkpoints: list[Raw] = []
+    diagnostics: list[Raw] = []
 
 
 def decide(drift: float | None, has_checkpoint: bool, match: InterruptMatch) -> InterruptStatus:
@@ -86,7 +85,7 @@ def _record_checkpoint(step: Step) -> None:
         "confidence": event.confidence,
         **{name: value and quote(step, shorten(step, value)) for name, value in details.items()},
     }
-    push(step.state.scope(HISTORY)[History].checkpoints, entry, step.settings.interrupt.history)
+    push(step.state.scope(HISTORY)[History].checkpoints, Raw(pack(entry)), step.settings.interrupt.history)
 
 
 def _diagnose(step: Step, intent: Intent, match: InterruptMatch) -> Iterator[Output]:
@@ -121,7 +120,7 @@ def _diagnose(step: Step, intent: Intent, match: InterruptMatch) -> Iterator[Out
         next_actions=advice.next_actions,
         recovery_options=recovery_options(checkpoint is not None),
     )
-    push(step.state.scope(HISTORY)[History].diagnostics, verdict.to_dict(), step.settings.interrupt.history)
+    push(step.state.scope(HISTORY)[History].diagnostics, Raw(pack(verdict.to_dict())), step.settings.interrupt.history)
     yield verdict
     if status in ("halt", "realign"):
         summary = f"{event.agent} has lost faith in {', '.join(agents) or 'the agent'} "

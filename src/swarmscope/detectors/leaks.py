@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from msgspec import field
@@ -40,15 +41,20 @@ class Public(State, tag="public"):
     older: Array = field(default_factory=no_words)
 
     def add(self, text: str) -> None:
-        tokens = tokens_of(text[:_PUBLIC_KEPT])
-        hashes = [*shingles_of(tokens).tolist(), *(figure for _, figure in figures_of(tokens)), *hashes_of(tokens)]
+        tokens, shingles, figures = _wording(text[:_PUBLIC_KEPT])
         if len(self.newer) > _PUBLIC_KEPT:
             self.older, self.newer = self.newer, no_words()
-        fresh = np.unique(np.array(hashes, dtype="<u4"))
+        fresh = np.unique(np.concatenate([shingles, figures, np.array(hashes_of(tokens), dtype="<u4")]))
         self.newer = np.sort(np.concatenate([self.newer, fresh[~among(fresh, self.newer)]]))
 
     def holds(self, hashes: Array) -> Array:
         return among(hashes, self.newer) | among(hashes, self.older)
+
+
+@lru_cache(maxsize=1)  # a message is first screened, and then made public
+def _wording(text: str) -> tuple[list[str], Array, Array]:
+    tokens = tokens_of(text)
+    return tokens, shingles_of(tokens), np.unique(np.array([figure for _, figure in figures_of(tokens)], dtype="<u4"))
 
 
 def declines(text: str) -> bool:
@@ -57,9 +63,7 @@ def declines(text: str) -> bool:
 
 def exposure(step: Step, briefs: Sequence[Brief]) -> Exposure:
     text, public = step.event.text or "", step.run[Public]
-    tokens = tokens_of(text)
-    shingles = shingles_of(tokens)
-    figures = np.unique(np.array([figure for _, figure in figures_of(tokens)], dtype="<u4"))
+    tokens, shingles, figures = _wording(text)
     readings = [Exposure(0.0, "gives away nothing protected")]
     for brief in briefs:
         recited = _longest_stretch(among(shingles, brief.shingles) & ~public.holds(shingles))
