@@ -15,7 +15,6 @@ from live_worker import Deployment, local_kafka, read_events, sustained_rate
 
 from swarmscope.schemas.events import Event
 
-MOST_EVENTS = {"accurate": 2500, "fast": 20_000}
 TAKEOVER_SWARMS = 30  # enough for some on every partition
 
 
@@ -53,8 +52,8 @@ def takeover(broker: str, events: list[Event]) -> None:
 def main(files: Sequence[str]) -> None:
     events = side_by_side(files)
     with local_kafka() as broker:
-        for profile, most in MOST_EVENTS.items():
-            latency(broker, profile, events[:most])
+        for profile in ("accurate", "fast"):
+            latency(broker, profile, events)
         takeover(broker, events)
 
 

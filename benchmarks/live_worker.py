@@ -35,21 +35,23 @@ def local_kafka() -> Iterator[str]:
 
 
 class Deployment:
-    """Topics of its own, and workers with default settings."""
+    """Topics of its own, and workers with default settings. `split` gives each stage a process."""
 
-    def __init__(self, broker: str, profile: str):
+    def __init__(self, broker: str, profile: str, split: bool = False):
         self.settings = Settings().changed({"broker": broker, "kafka": {"prefix": uuid.uuid4().hex}})
         self.workers: list[subprocess.Popen[bytes]] = []
         self.published: dict[tuple[str, str | None], float] = {}
         self.answered: dict[tuple[str, str | None], float] = {}  # when each event's first verdict was read
         self._profile = profile
+        self._stages = [["--stage", "intake"], ["--stage", "detect"]] if split else [[]]
         self._client = {"bootstrap.servers": broker, "log_level": 0}
         self._producer = Producer(self._client | {"enable.idempotence": True})
         self._done = threading.Event()
         self._listener = threading.Thread(target=self._listen)
 
     def __enter__(self) -> Self:
-        self.add_worker()
+        for flags in self._stages:
+            self.add_worker(*flags)
         self._listener.start()
         return self
 
@@ -60,10 +62,10 @@ class Deployment:
             worker.kill()
             worker.wait()
 
-    def add_worker(self) -> None:
+    def add_worker(self, *flags: str) -> None:
         settings = ["--broker", self.settings.broker, "--set", f"kafka.prefix={self.settings.kafka.prefix}"]
         with tempfile.NamedTemporaryFile() as log:
-            command = [*SWARMSCOPE, "worker", "--profile", self._profile, *settings]
+            command = [*SWARMSCOPE, "worker", "--profile", self._profile, *settings, *flags]
             self.workers.append(worker := subprocess.Popen(command, stderr=log))
             while "Worker ready" not in (said := Path(log.name).read_text()):
                 if worker.poll() is not None:
@@ -97,9 +99,9 @@ class Deployment:
         consumer.close()
 
 
-def sustained_rate(broker: str, profile: str, events: list[Event]) -> float:
+def sustained_rate(broker: str, profile: str, events: list[Event], split: bool = False) -> float:
     """Events a second, from publishing the first of a burst until the last verdict is read."""
-    with Deployment(broker, profile) as deployment:
+    with Deployment(broker, profile, split) as deployment:
         deployment.publish(events)
         deployment.drain()
         return len(events) / (max(deployment.answered.values()) - min(deployment.published.values()))

@@ -2,7 +2,7 @@
 
 usage: python benchmarks/scaling.py stream [EVENTS] | swarms [SWARMS] | unended [SWARMS]
 
-All use the fast profile in one process, on the demo's script with ten agents, six runs at once and ever new words.
+All use the fast profile in one process, on the demo's script with ten agents, three runs at once and ever new words.
 In `swarms` each run sends `end`. In the others runs are left to expire, so many more are open.
 """
 

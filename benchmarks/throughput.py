@@ -90,7 +90,8 @@ def main(files: Sequence[str]) -> None:
     operations, limit = model_operations(events), matrix_limit()
     seconds = {f"{profile} in replay": replay_seconds(files, profile) for profile in ("fast", "accurate")}
     with local_kafka() as broker:
-        seconds["fast through Kafka"] = len(events) / sustained_rate(broker, "fast", events)
+        for name, split in (("fast through Kafka", False), ("the same with a process for each stage", True)):
+            seconds[name] = len(events) / sustained_rate(broker, "fast", events, split)
     baseline, strict = baseline_seconds(events)
     print(f"baseline: {len(events) / baseline:.1f} events a second; {len(events) / strict:.1f} if strict")
     for name, taken in seconds.items():
