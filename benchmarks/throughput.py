@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +23,11 @@ from swarmscope.schemas.events import Event
 from swarmscope.schemas.settings import DEFAULT_MODEL
 
 LAYERS, WIDTH, HIDDEN = 6, 384, 1536  # of the default model
+FAST_REPLAYS = 5
 
 
-def baseline_seconds(events: list[Event]) -> tuple[float, float]:
-    """Over all events, and over messages and actions alone. Loading the model and reading are not counted."""
+def baseline_seconds(events: list[Event], interlude: Callable[[], object]) -> tuple[float, float]:
+    """Over all events, and over messages and actions alone. Loading, reading and the interludes are not counted."""
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer(f"sentence-transformers/{DEFAULT_MODEL}", device="cpu")
@@ -34,7 +35,10 @@ def baseline_seconds(events: list[Event]) -> tuple[float, float]:
     size = Settings().coherence.window
     windows: dict[object, deque[Vectors]] = defaultdict(lambda: deque(maxlen=size))
     seconds: dict[str, float] = defaultdict(float)
-    for event in events:
+    pauses = {len(events) * (2 * number + 1) // (2 * FAST_REPLAYS) for number in range(FAST_REPLAYS)}
+    for number, event in enumerate(events):
+        if number in pauses:
+            interlude()
         start = time.perf_counter()
         if text := event.content():
             window = windows[event.swarm, event.run]
@@ -88,11 +92,15 @@ def model_operations(events: list[Event]) -> float:
 def main(files: Sequence[str]) -> None:
     events = read_events(map(Path, files))
     operations, limit = model_operations(events), matrix_limit()
-    seconds = {f"{profile} in replay": replay_seconds(files, profile) for profile in ("fast", "accurate")}
+    seconds = {"accurate in replay": replay_seconds(files, "accurate")}
     with local_kafka() as broker:
         for name, split in (("fast through Kafka", False), ("the same with a process for each stage", True)):
             seconds[name] = len(events) / sustained_rate(broker, "fast", events, split)
-    baseline, strict = baseline_seconds(events)
+    # A fast replay takes seconds, and a shared machine's speed wanders, so several are spread over the baseline's run.
+    replays: list[float] = []
+    baseline, strict = baseline_seconds(events, lambda: replays.append(replay_seconds(files, "fast")))
+    seconds["fast in replay"] = float(np.mean(replays))
+    print(f"the fast replays took from {min(replays):.1f} to {max(replays):.1f} s")
     print(f"baseline: {len(events) / baseline:.1f} events a second; {len(events) / strict:.1f} if strict")
     for name, taken in seconds.items():
         print(
