@@ -15,6 +15,8 @@ def load_embedder(settings: Settings) -> Embedder:
     model = OnnxEmbedder(options) if options.backend == "onnx" else SentenceTransformerEmbedder(options)
     full = CachedEmbedder(model, options.cache_size)
     if settings.profile == "accurate":
+        if isinstance(model, OnnxEmbedder):
+            model.load()
         return full
     if options.static_model:
         return load_model2vec(options.static_model, full)

@@ -2,11 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from swarmscope.embeddings.base import MAX_CHARACTERS, MAX_TOKENS, ModelError, Vectors, unit_rows
@@ -24,27 +25,34 @@ class OnnxEmbedder:
     """
 
     def __init__(self, settings: EmbeddingSettings):
-        weights = find_file(settings.model, "onnx/model.onnx")
+        self._model = settings.model
+        self._weights = find_file(settings.model, "onnx/model.onnx")
         vocabulary = find_file(settings.model, "tokenizer.json")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        try:
-            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        with self._loading():
             self.tokenizer = Tokenizer.from_file(str(vocabulary))
-        except Exception as error:  # both libraries raise plain exceptions
-            raise ModelError(f"could not load the model {settings.model}: {error}") from error
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._session: Any = None
         self._threads = ThreadPoolExecutor(settings.threads or _cores(), thread_name_prefix="embed")
-        self.identity = f"onnx:{fingerprint(weights)}"
+        self.identity = f"onnx:{fingerprint(self._weights)}"
+
+    def load(self) -> None:
+        """Left until the first text otherwise, as the fast profile may never send one."""
+        if self._session is None:
+            import onnxruntime
+
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = 1
+            options.log_severity_level = 3
+            with self._loading():
+                self._session = onnxruntime.InferenceSession(self._weights, options, providers=["CPUExecutionProvider"])
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return unit_rows(self.pool([self.tokenizer.encode(text[:MAX_CHARACTERS]).ids for text in texts]))
 
     def pool(self, tokens: Sequence[list[int]]) -> Vectors:
         """The mean of each sequence's output states."""
+        self.load()
         by_length = defaultdict(list)
         for index, ids in enumerate(tokens):
             by_length[len(ids)].append(index)
@@ -58,8 +66,15 @@ class OnnxEmbedder:
     def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.array(tokens, dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        states = self._session.run(None, {entry.name: feed[entry.name] for entry in self._session.get_inputs()})[0]
         return np.asarray(states.mean(axis=1) if states.ndim == 3 else states)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # both libraries raise plain exceptions
+            raise ModelError(f"could not load the model {self._model}: {error}") from error
 
 
 def _cores() -> int:

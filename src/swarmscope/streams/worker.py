@@ -50,10 +50,9 @@ async def run_worker(settings: Settings, stop: asyncio.Event, names: Collection[
 
 
 def _warm_preparer(settings: Settings) -> Preparer:
-    """A user's first turn fits the interrupt classifier, which no real event should wait for."""
+    """The first turn fits the interrupt classifier, and the first query loads the model. No real event should wait."""
     preparer = Preparer(settings, load_embedder(settings))
-    if settings.interrupt.enabled:
-        preparer.prepare([Event(agent="user", kind="user", text="Hello.")])
+    preparer.prepare([Event(agent="user", kind=kind, text="Hello.") for kind in ("user", "query")])
     return preparer
 
 
