@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from sys import intern
 
 from msgspec import Struct
 
@@ -18,16 +19,21 @@ from swarmscope.schemas.verdicts import GateVerdict
 _SCOPE: ScopeKey = ("reviews", None)
 
 
-class Pending(Struct):
+class Pending(Struct, gc=False):
     swarm: str
     run: str | None
     event: str
-    agents: list[str]
+    agents: tuple[str, ...]
     incident: str | None
     tier: Tier | None  # None unless an action is held
     tool: str | None
-    held_by: list[str]
+    held_by: tuple[str, ...]
     expires: float | None = None
+
+    def __post_init__(self) -> None:
+        # Restored, each would have its own copies, and a full queue is much of a swarm's memory.
+        self.swarm, self.run = intern(self.swarm), self.run and intern(self.run)
+        self.agents = tuple(map(intern, self.agents))
 
 
 class Queue(State, tag="reviews"):
@@ -36,8 +42,9 @@ class Queue(State, tag="reviews"):
 
 def note(step: Step, request: ReviewRequest) -> Iterator[Record]:
     queue, context = step.state.scope(_SCOPE)[Queue], request.context
-    place = request.swarm, request.run, request.event, request.agents, request.incident
-    queue.pending[request.id] = Pending(*place, context.get("tier"), context.get("tool"), context.get("held_by", []))
+    place = request.swarm, request.run, request.event, tuple(request.agents), request.incident
+    action = context.get("tier"), context.get("tool"), tuple(context.get("held_by", ()))
+    queue.pending[request.id] = Pending(*place, *action)
     if len(queue.pending) > step.settings.limits.reviews:
         step.swarm[Counts].add("evicted_reviews")
         yield from _close(step.state, next(iter(queue.pending)), "expired", step.time, None)
