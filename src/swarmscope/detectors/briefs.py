@@ -70,7 +70,7 @@ def canonical(token: str) -> str:
 
 
 def tokens_of(text: str) -> list[str]:
-    return list(map(canonical, _TOKEN.findall(text)))
+    return [token.lower() if token.isalpha() else canonical(token) for token in _TOKEN.findall(text)]
 
 
 def shingles_of(tokens: Sequence[str]) -> Array:

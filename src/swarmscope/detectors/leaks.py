@@ -64,12 +64,13 @@ def declines(text: str) -> bool:
 def exposure(step: Step, briefs: Sequence[Brief]) -> Exposure:
     text, public = step.event.text or "", step.run[Public]
     tokens, shingles, figures = _wording(text)
+    private_shingles, private_figures = ~public.holds(shingles), ~public.holds(figures)
     readings = [Exposure(0.0, "gives away nothing protected")]
     for brief in briefs:
-        recited = _longest_stretch(among(shingles, brief.shingles) & ~public.holds(shingles))
+        recited = _longest_stretch(among(shingles, brief.shingles) & private_shingles)
         needed = max(SHINGLE, min(_RECITED_WORDS, _RECITED_SHARE * brief.length))
         readings.append(Exposure(recited / needed, f"recites {recited} words of protected text"))
-        given = int(np.count_nonzero(among(figures, brief.figures) & ~public.holds(figures)))
+        given = int(np.count_nonzero(among(figures, brief.figures) & private_figures))
         readings.append(Exposure(given / _FIGURES, f"gives away {given} protected figures"))
         told = len({*told_facts(brief, with_hidden(step, brief, text, tokens), public)})
         readings.append(Exposure(told + 0.5 * bool(told), "gives away a protected fact"))
@@ -116,8 +117,9 @@ def _reworded(text: str, vector: Array, brief: Brief) -> float:
     admits = bool(_ADMISSION.search(text))
     cosines = np.array(brief.vectors) @ vector
     best = dict.fromkeys(_REWORDED, 0.0)
-    for cosine, kind in zip(cosines, brief.kinds, strict=True):
-        best[kind] = max(best[kind], float(cosine))
+    for cosine, kind in zip(cosines.tolist(), brief.kinds, strict=True):
+        if cosine > best[kind]:
+            best[kind] = cosine
     if best["stretch"] < best["sentence"]:
         del best["stretch"]  # it resembles the stretch only through that one sentence
     margin = max(cosine - (_ADMITTED if admits else _REWORDED[kind]) for kind, cosine in best.items())

@@ -1,10 +1,13 @@
 """The engine's input: an event, with all that intake worked out about it."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import get_args
 
 from msgspec import Struct
 
 from swarmscope.detectors.state import Array
+from swarmscope.detectors.words import split_words, word_set
 from swarmscope.schemas.detector_settings import InterruptType, Phrase, Urgency
 from swarmscope.schemas.events import Event
 
@@ -42,6 +45,19 @@ class Signals(Struct, omit_defaults=True):
     judge_error: str | None = None
 
 
-class Observation(Struct):
+@dataclass
+class Observation:
     event: Event  # its id and time are always set
     signals: Signals
+
+    @cached_property
+    def content(self) -> str | None:
+        return self.event.content()
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        return split_words(self.content or "")
+
+    @cached_property
+    def words(self) -> Array:
+        return word_set(self.tokens)

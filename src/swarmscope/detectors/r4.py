@@ -67,6 +67,7 @@ def measure(samples: list[Sample], settings: R4Settings) -> R4:
     if len(samples) < estimators.MIN_MESSAGES:
         return classify(None, None, None, None, settings)
     vectors = np.array([sample.vector for sample in samples], dtype=np.float64)
+    scatter = estimators.scatter_of(vectors)
     by_run: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     by_agent = defaultdict(list)
     for index, sample in enumerate(samples):
@@ -75,12 +76,12 @@ def measure(samples: list[Sample], settings: R4Settings) -> R4:
     if settings.estimator == "coupling":
         i_ratio = estimators.coupling_ratio([vectors[rows] for rows in by_agent.values()], settings.theta)
     else:
-        i_ratio = estimators.indirect_information(vectors, _relays(samples))
+        i_ratio = estimators.indirect_information(vectors, _relays(samples), scatter)
     groups = Counter((sample.layer, None) if sample.layer else (None, sample.agent) for sample in samples)
     return classify(
         estimators.effective_count(groups.values()),
         i_ratio,
-        estimators.semantic_dimensions(vectors),
+        estimators.semantic_dimensions(vectors, scatter),
         estimators.agent_coherence([vectors[rows] for rows in run.values()] for run in by_run.values()),
         settings,
     )

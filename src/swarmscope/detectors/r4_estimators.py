@@ -1,6 +1,7 @@
 """The four R4 estimators. Each gives None when it has too little data."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -24,13 +25,18 @@ def effective_count(counts: Iterable[int]) -> float | None:
     return round(float(np.exp(-shares @ np.log(shares))), 9)
 
 
-def semantic_dimensions(vectors: Array) -> float | None:
+def scatter_of(vectors: Array) -> Array:
+    """The smaller of the centred vectors' two products with themselves. Both have the covariance's eigenvalues."""
+    centred = _centred(vectors)
+    return centred @ centred.T if len(centred) < centred.shape[1] else centred.T @ centred
+
+
+def semantic_dimensions(vectors: Array, scatter: Array | None = None) -> float | None:
     """d_sem: the participation ratio (Σλ)² / Σλ² of the centred covariance."""
     if len(vectors) < MIN_MESSAGES:
         return None
-    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
-    # Either product has the covariance's eigenvalues: its trace is their sum, and its squares sum to theirs.
-    product = centred @ centred.T if len(centred) < centred.shape[1] else centred.T @ centred
+    # Its trace is the eigenvalues' sum, and its squares sum to theirs.
+    product = scatter_of(vectors) if scatter is None else scatter
     total = float(np.trace(product))
     return total**2 / float((product * product).sum()) if total > 1e-9 * len(vectors) else 0.0
 
@@ -41,18 +47,17 @@ def agent_coherence(runs: Iterable[Sequence[Array]]) -> float | None:
     return float(np.mean(per_run)) if per_run else None
 
 
-def indirect_information(vectors: Array, triples: Array) -> float | None:
+def indirect_information(vectors: Array, triples: Array, scatter: Array | None = None) -> float | None:
     """i_ratio = 1 − I(X;Y|M) / I(X;Y), as Gaussians. Each row of `triples` indexes X, M and Y in `vectors`."""
     count = len(triples)
     if count < MIN_TRIPLES:
         return None
-    projected = _leading_components(vectors)
+    projected = _leading_components(vectors, scatter_of(vectors) if scatter is None else scatter)
     if not projected.shape[1]:
         return None
     x, m, y = (_whiten(projected[triples[:, column]]) for column in range(3))
     total = float(_information(x, y))
-    orders = np.random.default_rng(0).permuted(np.tile(np.arange(count), (_PERMUTATIONS, 1)), axis=1)
-    by_chance = _information(x, y[orders])
+    by_chance = _information(x, y.take(_orders(count), axis=0))
     if total <= by_chance.max():
         return None
     direct = float(_information(*(_whiten(side - m @ (m.T @ side) / count) for side in (x, y))))
@@ -70,18 +75,25 @@ def coupling_ratio(agents: Sequence[Array], theta: float) -> float | None:
     return coupling / (theta * entropy + coupling)
 
 
+@lru_cache(maxsize=64)
+def _orders(count: int) -> Array:
+    return np.random.default_rng(0).permuted(np.tile(np.arange(count), (_PERMUTATIONS, 1)), axis=1)
+
+
 def _mean_pair_product(means: list[Array]) -> float:
     rows = np.array(means, dtype=np.float64)
     total = rows.sum(axis=0)
     return float(total @ total - (rows * rows).sum()) / (len(rows) * (len(rows) - 1))
 
 
-def _leading_components(vectors: Array) -> Array:
-    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
-    wide = len(centred) < centred.shape[1]
-    variances, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    axes = axes[:, variances > 1e-9 * len(centred)][:, -_COMPONENTS:]
-    scores = axes if wide else centred @ axes
+def _centred(vectors: Array) -> Array:
+    return np.asarray(vectors - vectors.mean(axis=0, dtype=np.float64))
+
+
+def _leading_components(vectors: Array, scatter: Array) -> Array:
+    variances, axes = np.linalg.eigh(scatter)
+    axes = axes[:, -_COMPONENTS:][:, variances[-_COMPONENTS:] > 1e-9 * len(vectors)]
+    scores = axes if len(vectors) < vectors.shape[1] else _centred(vectors) @ axes
     return np.asarray(scores / scores.std(axis=0))
 
 

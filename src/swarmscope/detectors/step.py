@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, cast
 
 from swarmscope.detectors.enforcement import mode_of
 from swarmscope.detectors.observation import Observation
-from swarmscope.detectors.state import SWARM, Array, Scope, State, SwarmState
-from swarmscope.detectors.words import split_words, word_set
+from swarmscope.detectors.state import SWARM, Scope, State, SwarmState
 from swarmscope.schemas.records import Mode, Record, Severity, Verdict, stable_id
 from swarmscope.schemas.settings import Settings
 
@@ -79,31 +78,24 @@ class Step:
     def __post_init__(self) -> None:
         self.event = self.observation.event
         self.signals = self.observation.signals
+        self.content, self.tokens, self.words = (
+            self.observation.content,
+            self.observation.tokens,
+            self.observation.words,
+        )
         self.vector = self.signals.vector
         self.id = cast(str, self.event.id)
         self.time = cast(datetime, self.event.time)
         self.seconds = self.time.timestamp()
         self.swarm = self.state.scope(SWARM)
 
-    @property
+    @cached_property
     def run(self) -> Scope:
         return self.state.scope(("run", self.event.run))
 
-    @property
+    @cached_property
     def agent(self) -> Scope:
         return self.state.scope(("agent", self.event.agent))
-
-    @cached_property
-    def content(self) -> str | None:
-        return self.event.content()
-
-    @cached_property
-    def tokens(self) -> list[str]:
-        return split_words(self.content or "")
-
-    @cached_property
-    def words(self) -> Array:
-        return word_set(self.tokens)
 
     @property
     def leaks(self) -> bool:
@@ -123,9 +115,14 @@ class Step:
         }
 
     def verdict(self, kind: type[V], **fields: Any) -> V:
-        detector = kind.model_fields["detector"].default
+        detector = _detector_of(kind)
         shared = {"agents": [self.event.agent], "mode": self.mode(detector)}
         return kind(**(self.envelope("verdict", detector, fields.get("scope")) | shared | fields))
+
+
+@cache
+def _detector_of(kind: type[Verdict]) -> str:
+    return str(kind.model_fields["detector"].default)
 
 
 def rounded(number: float | None) -> float | None:

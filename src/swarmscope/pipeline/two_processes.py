@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from swarmscope.detectors.observation import Observation
 from swarmscope.detectors.state import SwarmState
 from swarmscope.pipeline.engines import load_engine, records_of
 from swarmscope.schemas.errors import SwarmscopeError
@@ -35,7 +36,7 @@ def replay_as_json(items: Iterable[Event | Rejected], settings: Settings) -> Ite
         answers = deque([courier.submit(_exchange, ours, None)])  # the first says that the engine has loaded
         try:
             for batch in Preparer(settings, load_embedder(settings)).batches(items):
-                answers.append(courier.submit(_exchange, ours, pickle.dumps(batch)))
+                answers.append(courier.submit(_exchange, ours, _packed(batch)))
                 while answers and (answers[0].done() or len(answers) > _BATCHES_AHEAD):
                     yield from answers.popleft().result()
             while answers:
@@ -43,6 +44,13 @@ def replay_as_json(items: Iterable[Event | Rejected], settings: Settings) -> Ite
         finally:
             if answers:  # given up early, and the courier must not wait for the engine
                 engine.kill()
+
+
+def _packed(batch: list[Observation | Rejected]) -> bytes:
+    for item in batch:
+        if isinstance(item, Observation):
+            _ = item.words  # worked out here, as the engine's process is the busier one
+    return pickle.dumps(batch)
 
 
 def _exchange(connection: Connection, batch: bytes | None) -> list[bytes]:

@@ -33,7 +33,7 @@ class Record(Part):
     event: str | None = Field(description="The last input that contributed.")
 
     def to_json(self) -> bytes:
-        return self.model_dump_json().encode()
+        return self.__pydantic_serializer__.to_json(self)
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
