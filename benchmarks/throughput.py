@@ -23,7 +23,7 @@ from swarmscope.schemas.events import Event
 from swarmscope.schemas.settings import DEFAULT_MODEL
 
 LAYERS, WIDTH, HIDDEN = 6, 384, 1536  # of the default model
-FAST_REPLAYS = 5
+FAST_RUNS = 3
 
 
 def baseline_seconds(events: list[Event], interlude: Callable[[], object]) -> tuple[float, float]:
@@ -35,7 +35,7 @@ def baseline_seconds(events: list[Event], interlude: Callable[[], object]) -> tu
     size = Settings().coherence.window
     windows: dict[object, deque[Vectors]] = defaultdict(lambda: deque(maxlen=size))
     seconds: dict[str, float] = defaultdict(float)
-    pauses = {len(events) * (2 * number + 1) // (2 * FAST_REPLAYS) for number in range(FAST_REPLAYS)}
+    pauses = {len(events) * (2 * number + 1) // (2 * FAST_RUNS) for number in range(FAST_RUNS)}
     for number, event in enumerate(events):
         if number in pauses:
             interlude()
@@ -92,20 +92,22 @@ def model_operations(events: list[Event]) -> float:
 def main(files: Sequence[str]) -> None:
     events = read_events(map(Path, files))
     operations, limit = model_operations(events), matrix_limit()
-    seconds = {"accurate in replay": replay_seconds(files, "accurate")}
-    with local_kafka() as broker:
-        for name, split in (("fast through Kafka", False), ("the same with a process for each stage", True)):
-            seconds[name] = len(events) / sustained_rate(broker, "fast", events, split)
-    # A fast replay takes seconds, and a shared machine's speed wanders, so several are spread over the baseline's run.
-    replays: list[float] = []
-    baseline, strict = baseline_seconds(events, lambda: replays.append(replay_seconds(files, "fast")))
-    seconds["fast in replay"] = float(np.mean(replays))
-    print(f"the fast replays took from {min(replays):.1f} to {max(replays):.1f} s")
+    runs = defaultdict(list, {"accurate in replay": [replay_seconds(files, "accurate")]})
+
+    def run_fast() -> None:
+        runs["fast in replay"].append(replay_seconds(files, "fast"))
+        with local_kafka() as broker:
+            for name, split in (("fast through Kafka", False), ("the same with a process for each stage", True)):
+                runs[name].append(len(events) / sustained_rate(broker, "fast", events, split))
+
+    # A fast run takes seconds, and a shared machine's speed wanders, so several are spread over the baseline's run.
+    baseline, strict = baseline_seconds(events, run_fast)
+    seconds = {name: float(np.mean(times)) for name, times in runs.items()}
     print(f"baseline: {len(events) / baseline:.1f} events a second; {len(events) / strict:.1f} if strict")
     for name, taken in seconds.items():
         print(
             f"{name}: {len(events) / taken:.0f} events a second, {baseline / taken:.2f} times the baseline, "
-            f"{strict / taken:.2f} times the strict one"
+            f"{strict / taken:.2f} times the strict one (runs of {min(runs[name]):.1f} to {max(runs[name]):.1f} s)"
         )
     share = operations / seconds["accurate in replay"] / limit
     print(f"accurate reaches {share:.0%} of this machine's {limit / 1e9:.0f} GFLOP/s in matrix products")
