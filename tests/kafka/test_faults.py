@@ -10,6 +10,14 @@ from support.traffic import mixed_stream
 CYCLES = int(os.environ.get("FAULT_CYCLES", len(Faults.KINDS)))
 
 
+def without_expiries(records):
+    """In a long run, reviews expire by the wall clock, which the undisturbed run does not have."""
+    unique = by_id(records)
+    expired = {key for key, record in unique.items() if record.get("outcome") == "expired"}
+    assert all(unique[key]["review"] in unique for key in expired)
+    return [record for record in records if record["id"] not in expired]
+
+
 def test_faults_lose_and_change_nothing(own_broker, tmp_path, watch):
     broker, chance = own_broker(**{"log.cleaner.backoff.ms": "500"}), random.Random(1)
     events = mixed_stream([f"swarm-{number}" for number in range(6)], showings=CYCLES)
@@ -23,7 +31,7 @@ def test_faults_lose_and_change_nothing(own_broker, tmp_path, watch):
             print(f"cycle {number + 1}: {kinds[number]}", flush=True)
             getattr(faults, kinds[number])(events[cuts[number] : cuts[number + 1]])
             faults.drain()
-        records, expected = bus.read(), by_id(watch(events))
+        records, expected = without_expiries(bus.read()), by_id(watch(events))
         assert by_id(records) == expected
         assert len(by_id(bus.read("rejected"))) == faults.poisons
     broker.stop()
