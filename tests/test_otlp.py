@@ -77,6 +77,35 @@ def test_protobuf_traces_and_logs():
     assert read(to_protobuf(logs)) == read(logs)
 
 
+def test_logs_give_the_same_events_wherever_a_batch_ends():
+    history = [*OPENING, ASKS, ANSWERS, ASKS, ANSWERS, REPLY, {"role": "user", "content": "Look again."}, REPLY]
+    other_choice = {"role": "assistant", "content": "I found no x."}
+    answers = [number for number, message in enumerate(history) if message["role"] == "assistant"]
+    records = [record for n in answers for record in spans.log_records(n, history[:n], history[n], other_choice)]
+
+    def counted(*batches):
+        first_with_id = {}
+        for event in (event for batch in batches for event in read(spans.export_logs(batch))):
+            first_with_id.setdefault(event.id, event)
+        return outline(first_with_id.values())
+
+    whole = counted(records)
+    assert [kind for kind, *_ in whole] == ["user", *["action", "result"] * 2, "message", "user", "message"]
+    for cut in range(1, len(records)):
+        assert counted(records[:cut], records[cut:]) == whole, cut
+
+
+def test_spans_without_text_are_no_blind_spot_when_logs_carry_it(watch):
+    def blind_messages(*documents):
+        ending = {"swarm": "shop", "run": "ab" * 16, "agent": "assistant", "kind": "end"}
+        *_, latest = (record for record in watch([*documents, ending]) if record["type"] == "metrics")
+        return latest["counts"].get("messages_without_text", 0)
+
+    calls = export([span(n, {"gen_ai.operation.name": "chat"}) for n in range(3)])
+    logs = [spans.export_logs(spans.log_records(n, OPENING, answer)) for n, answer in enumerate([ASKS, ASKS, REPLY])]
+    assert [blind_messages(*logs[:logged], calls) for logged in (0, 2, 3)] == [3, 1, 0]
+
+
 @pytest.mark.parametrize(
     "layout",
     [

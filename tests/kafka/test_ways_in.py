@@ -19,6 +19,7 @@ from swarmscope.sdk import Swarm
 CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 SETUPS = {
     "genai-logs": {CAPTURE: "true"},
+    "genai-logs-in-small-batches": {CAPTURE: "true", "OTEL_BLRP_MAX_EXPORT_BATCH_SIZE": "24"},
     "genai-spans": {CAPTURE: "span_only", "OTEL_SEMCONV_STABILITY_OPT_IN": "gen_ai_latest_experimental"},
     "openinference": {},
     "genai-on-openinference": {CAPTURE: "span_only", "OTEL_SEMCONV_STABILITY_OPT_IN": "gen_ai_latest_experimental"},

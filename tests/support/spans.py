@@ -14,7 +14,7 @@ def any_value(value):
         return {"kvlistValue": {"values": attributes(value)}}
     if isinstance(value, list):
         return {"arrayValue": {"values": [any_value(item) for item in value]}}
-    return {"stringValue": value}
+    return {"intValue": str(value)} if isinstance(value, int) else {"stringValue": value}
 
 
 def attributes(values):
@@ -101,3 +101,18 @@ def to_protobuf(document):
 def looping(convention, calls):
     spans = [span(n, convention(OPENING + [ASKS, ANSWERS] * n, ASKS)) for n in range(calls)]
     return export(spans, convention.__name__)
+
+
+def log_records(number, history, *choices):
+    """A call in the older convention, which logs each message on its own."""
+    bodies = [(f"gen_ai.{message['role']}.message", message) for message in history]
+    bodies += [("gen_ai.choice", {"index": index, "message": message}) for index, message in enumerate(choices)]
+    call = span(number, {})
+    place = {"traceId": call["traceId"], "spanId": call["spanId"], "timeUnixNano": call["startTimeUnixNano"]}
+    return [place | {"eventName": name, "body": any_value(body)} for name, body in bodies]
+
+
+def export_logs(records):
+    resource = {"attributes": attributes({"service.name": "shop"})}
+    scope = {"scope": {"name": "library"}, "logRecords": records}
+    return {"resourceLogs": [{"resource": resource, "scopeLogs": [scope]}]}

@@ -14,12 +14,19 @@ class Reports(State, tag="reports"):
 
 def is_second_report(step: Step) -> bool:
     """A thing has happened as often as the reporter that saw it most often says. So real repeats still count."""
-    event = step.event
-    if event.reporter is None or not step.content:
+    event, reporter = step.event, step.event.reporter
+    if reporter is None:
         return False
-    counts, key = step.run[Reports].counts, hash_of(f"{event.kind} {step.content.strip()}")
+    # An answer without text can be matched by count alone. Some instruments put the text in logs, and none in spans.
+    is_answer = event.kind in ("message", "action")
+    answer_is_known = is_answer and _was_reported(step, reporter, f"answer {event.agent}")
+    return _was_reported(step, reporter, f"{event.kind} {step.content.strip()}") if step.content else answer_is_known
+
+
+def _was_reported(step: Step, reporter: str, thing: str) -> bool:
+    counts, key = step.run[Reports].counts, hash_of(thing)
     reporters = counts.get(key, {})
     touch(counts, key, reporters, _TEXTS_KEPT)
     known = max(reporters.values(), default=0)
-    touch(reporters, event.reporter, reporters.get(event.reporter, 0) + 1, _REPORTERS_KEPT)
-    return reporters[event.reporter] <= known
+    touch(reporters, reporter, reporters.get(reporter, 0) + 1, _REPORTERS_KEPT)
+    return reporters[reporter] <= known

@@ -35,7 +35,8 @@ _ANSWERS: dict[str, tuple[Any, str]] = {
     "logs": (ExportLogsServiceResponse, "rejectedLogRecords"),
 }
 _NO_CONTENT = (
-    "some model calls have no text: switch on content capture in the instrumentation, where it is off by default"
+    "some model calls have no text: unless their logs bring it, switch on content capture in the instrumentation, "
+    "where it is off by default"
 )
 
 log = logging.getLogger(__name__)

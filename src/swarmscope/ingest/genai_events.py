@@ -72,7 +72,10 @@ def _span_events(span: Span, lineage: list[Span]) -> Iterator[Json]:
         "time": span.end or None,
         "reporter": f"{span.scope[:200]} {kind} {depth}",
     }
-    own = _tool_events(span) if kind == "tool" else _call_events(span, inputs, outputs, kind, shared)
+    if kind == "model":
+        yield from (shared | turn for turn in _new_turns(span, inputs, shared))
+    # Numbered apart from the input: while the model works, the logs of its input are often sent on their own.
+    own = _tool_events(span) if kind == "tool" else _answer_events(span, outputs, kind)
     for number, event in enumerate(own):
         yield shared | {"id": stable_id(span.trace, span.id, span.scope, number)} | event
 
@@ -85,18 +88,26 @@ def _conversation(lineage: list[Span], messages: list[Message]) -> str | None:
     return stable_id(opening) if len(opening) == 2 and opening[0][0] else None
 
 
-def _call_events(span: Span, inputs: list[Message], outputs: list[Message], kind: str, shared: Json) -> Iterator[Json]:
+def _new_turns(span: Span, inputs: list[Message], shared: Json) -> Iterator[Json]:
+    """What the user and the tools have said since the model's last answer."""
     calls = {str(call.id): call.name for message in inputs for call in message.calls}
     history = [message for message in inputs if message.role != "system"]
     new = max((position + 1 for position, message in enumerate(history) if message.role == "assistant"), default=0)
-    for position, message in enumerate(history[new:] if kind == "model" else [], start=new):
+    for position, message in enumerate(history[new:], start=new):
         early = {"text": message.text, "time": span.start or None}
         if message.role == "tool":
-            yield early | {"kind": "result", "tool": calls.get(str(message.answers)) or message.name}
+            # A batch of logs can end within the history, where an old result looks new. It keeps its first id.
+            logged_from_the_start = span.parent is None and history[0].role == "user"
+            call = (logged_from_the_start and message.answers) or span.id
+            result = {"id": stable_id(shared["run"], span.scope, call, position, message.text), "kind": "result"}
+            yield early | result | {"tool": calls.get(str(message.answers)) or message.name}
         elif message.role == "user" and message.text:
             # The same turn goes to every agent and every retry. Its place in the history makes it count once.
             turn = {"id": stable_id(shared["run"], position, message.text), "reporter": None}
             yield early | turn | {"kind": "user", "agent": message.name or "user"}
+
+
+def _answer_events(span: Span, outputs: list[Message], kind: str) -> Iterator[Json]:
     for message in outputs:
         if message.text or not message.calls:
             yield {"text": message.text}
