@@ -126,6 +126,7 @@ def test_realign_and_halt_alert_and_a_confirmed_goal_resolves(watch):
         ("e6", "firing", "critical"),
         ("e8", "resolved", "critical"),
     ]
+    assert alerts(records)[0]["summary"].endswith("though the work seems to follow the goal.")
     assert len(of_type(records, "review_request")) == 1
 
 

@@ -99,12 +99,12 @@ def _diagnose(step: Step, intent: Intent, match: InterruptMatch) -> Iterator[Out
     status = decide(drift, checkpoint is not None, match)
     original, current = (quote(step, said.text) if said else None for said in (checkpoint, work[-1] if work else None))
     advice = ADVICE[status]
-    distance = "there is no goal or no work to compare" if drift is None else f"the work is {drift:.0%} off the goal"
+    distance = _describe(drift)
     verdict = step.verdict(
         InterruptVerdict,
         agents=agents,
         status=status,
-        reason=f"{match.urgency} urgency, and {distance}",
+        reason=f"{match.urgency} urgency, {distance}",
         thresholds=_THRESHOLDS,
         phrase=match.phrase,
         interrupt_type=match.type,
@@ -124,9 +124,17 @@ def _diagnose(step: Step, intent: Intent, match: InterruptMatch) -> Iterator[Out
     yield verdict
     if status in ("halt", "realign"):
         summary = f"{event.agent} has lost faith in {', '.join(agents) or 'the agent'} "
-        summary += f'(a turn like "{match.phrase}"), and {distance}.'
+        summary += f'(a turn like "{match.phrase}"), {distance}.'
         events = [*(said.event for said in work), step.id]
         yield Finding("lost_faith", "interrupt", "critical" if status == "halt" else "warning", agents, summary, events)
+
+
+def _describe(drift: float | None) -> str:
+    if drift is None:
+        return "and there is no goal or no work to compare"
+    if drift < _THRESHOLDS["interrupt"]:
+        return "though the work seems to follow the goal"
+    return f"and the work is {drift:.0%} off the goal"
 
 
 def _drift(checkpoint: Said, work: list[Said], settings: InterruptSettings) -> float | None:
