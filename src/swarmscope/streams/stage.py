@@ -19,6 +19,8 @@ from swarmscope.streams.log_reader import LogReader
 from swarmscope.streams.telemetry import Telemetry
 
 _IDLE_SECONDS = 0.25
+_GATHER_SECONDS = 0.002
+_GATHER_ROUNDS = 20
 _CHECK_SECONDS = 2
 
 T = TypeVar("T")
@@ -120,6 +122,12 @@ class Stage(ABC):
         with suppress(TimeoutError):
             async with asyncio.timeout(_IDLE_SECONDS):
                 deliveries.append(await queue.get())
+        # Faust hands a fetch over one record at a time. Without a wait, even a backlog would come in tiny batches.
+        for _ in range(_GATHER_ROUNDS):
+            waiting = queue.qsize()
+            await asyncio.sleep(_GATHER_SECONDS)
+            if queue.qsize() == waiting:
+                break
         while not queue.empty():
             deliveries.append(queue.get_nowait())
         return deliveries
