@@ -45,7 +45,7 @@ def messages_of(span: Span) -> tuple[list[Message], list[Message]]:
     for name, fields in span.events:
         body = parsed(fields.get("gen_ai.event.content")) or fields
         if name == "gen_ai.choice" and isinstance(body, dict):
-            if not body.get("index"):  # a later choice may be the first in its batch
+            if body.get("index") in (None, 0, "0"):  # a later choice may be the first in its batch
                 logged[True].append(parsed(body.get("message")) or {})
         elif (role := re.fullmatch(r"gen_ai\.(\w+)\.message", name)) and isinstance(body, dict):
             logged[False].append({"role": role[1]} | body)
