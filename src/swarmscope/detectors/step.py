@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from swarmscope.detectors.enforcement import mode_of
 from swarmscope.detectors.observation import Observation
-from swarmscope.detectors.state import SWARM, Scope, State, SwarmState
+from swarmscope.detectors.state import SWARM, Array, Scope, State, SwarmState
 from swarmscope.schemas.records import Mode, Record, Severity, Verdict, stable_id
 from swarmscope.schemas.settings import Settings
 
@@ -78,11 +78,7 @@ class Step:
     def __post_init__(self) -> None:
         self.event = self.observation.event
         self.signals = self.observation.signals
-        self.content, self.tokens, self.words = (
-            self.observation.content,
-            self.observation.tokens,
-            self.observation.words,
-        )
+        self.content = self.observation.content
         self.vector = self.signals.vector
         self.id = cast(str, self.event.id)
         self.time = cast(datetime, self.event.time)
@@ -96,6 +92,14 @@ class Step:
     @cached_property
     def agent(self) -> Scope:
         return self.state.scope(("agent", self.event.agent))
+
+    @property
+    def tokens(self) -> list[str]:
+        return self.observation.tokens
+
+    @property
+    def words(self) -> Array:
+        return self.observation.words
 
     @property
     def leaks(self) -> bool:

@@ -48,7 +48,7 @@ def replay_as_json(items: Iterable[Event | Rejected], settings: Settings) -> Ite
 
 def _packed(batch: list[Observation | Rejected]) -> bytes:
     for item in batch:
-        if isinstance(item, Observation):
+        if isinstance(item, Observation) and item.signals.vector is not None:
             _ = item.words  # worked out here, as the engine's process is the busier one
     return pickle.dumps(batch)
 
