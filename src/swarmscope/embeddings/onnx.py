@@ -33,6 +33,7 @@ class OnnxEmbedder:
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
         self._session: Any = None
+        self._inputs: list[str] = []
         self._threads = ThreadPoolExecutor(settings.threads or _cores(), thread_name_prefix="embed")
         self.identity = f"onnx:{fingerprint(self._weights)}"
 
@@ -46,6 +47,7 @@ class OnnxEmbedder:
             options.log_severity_level = 3
             with self._loading():
                 self._session = onnxruntime.InferenceSession(self._weights, options, providers=["CPUExecutionProvider"])
+            self._inputs = [entry.name for entry in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return unit_rows(self.pool([self.tokenizer.encode(text[:MAX_CHARACTERS]).ids for text in texts]))
@@ -66,7 +68,7 @@ class OnnxEmbedder:
     def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.array(tokens, dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {entry.name: feed[entry.name] for entry in self._session.get_inputs()})[0]
+        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         return np.asarray(states.mean(axis=1) if states.ndim == 3 else states)
 
     @contextmanager
