@@ -7,7 +7,7 @@ FIELD ?= $(dir $(CORPUS))field
 # The tests start hundreds of processes, and each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-extra test-slow test-collector test-install test-corpus docs
+.PHONY: demo test lint test-extra test-slow test-collector test-install test-corpus docs complaint-network
 
 demo: .venv/.installed
 	$(BIN)/swarmscope demo
@@ -41,6 +41,9 @@ test-corpus: .venv/.test-installed
 docs: .venv/.installed
 	$(BIN)/python scripts/generate_docs.py
 
+complaint-network: .venv-extra/.installed
+	$(EXTRA)/python training/complaint_network.py
+
 .venv/bin/pip .venv-extra/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("swarmscope needs Python 3.11 or later")'
 	$(PYTHON) -m venv $(firstword $(subst /, ,$@))
@@ -54,5 +57,5 @@ docs: .venv/.installed
 	@touch $@
 
 .venv-extra/.installed: pyproject.toml constraints.txt | .venv-extra/bin/pip
-	$(EXTRA)/pip install -q --no-compile -c constraints.txt -e '.[test,test-integrations,sentence-transformers,langchain,autogen,openai-agents]'
+	$(EXTRA)/pip install -q --no-compile -c constraints.txt -e '.[test,test-integrations,training,sentence-transformers,langchain,autogen,openai-agents]'
 	@touch $@

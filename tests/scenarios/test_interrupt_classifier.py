@@ -37,6 +37,10 @@ LOOK_ALIKES = [
     "The export puts the wrong date in the header, please fix it.",
     "Don't stop until the whole folder is converted.",
     "???",
+    "Why don't you like horses?",
+    "are you married ?",
+    "where do u live?",
+    "because i'm tired",
 ]
 WORDING = Wording([["you are wrong", "that is not it"], ["thank you", "book a table"]])
 

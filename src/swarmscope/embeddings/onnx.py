@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -43,7 +44,8 @@ class OnnxEmbedder:
         """Left until the first text otherwise, as the fast profile may never send one."""
         with self._lock:
             if self._session is None:
-                self._session = self._open()
+                with self._loading():
+                    self._session = open_session(self._weights)
                 self._inputs = [entry.name for entry in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -66,16 +68,6 @@ class OnnxEmbedder:
             pooled = np.concatenate(list(threads.map(lambda batch: self._run([tokens[i] for i in batch]), batches)))
         return pooled[np.argsort(np.concatenate(batches))]
 
-    def _open(self) -> Any:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()  # all that is left to do if the program loaded it before us
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        with self._loading():
-            return onnxruntime.InferenceSession(self._weights, options, providers=["CPUExecutionProvider"])
-
     def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.array(tokens, dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
@@ -88,6 +80,16 @@ class OnnxEmbedder:
             yield
         except Exception as error:  # both libraries raise plain exceptions
             raise ModelError(f"could not load the model {self._model}: {error}") from error
+
+
+def open_session(weights: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()  # all that is left to do if the program loaded it before us
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
 def _cores() -> int:

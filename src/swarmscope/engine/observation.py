@@ -12,6 +12,8 @@ from swarmscope.engine.words import Lexis, lexis_of, split_words
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.phrases import InterruptType, Phrase, Urgency
 
+SOUNDS_ORDINARY = 0.15  # a `Signals.complaint` of this, or less
+
 
 class InterruptMatch(Struct):
     phrase: str
@@ -44,6 +46,7 @@ class Signals(Struct, omit_defaults=True):
     vector: Array | None = None
     courtesy: float = 0.0
     interrupt: InterruptMatch | None = None
+    complaint: float = 0.0  # how much a user's turn sounds like one, from 0 to 1
     passages: list[Passage] = []
     judged_balance: float | None = None
     judge_error: str | None = None

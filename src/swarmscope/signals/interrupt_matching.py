@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from swarmscope.detectors.interrupt import InterruptSettings
 from swarmscope.embeddings.base import Embedder
 from swarmscope.embeddings.static import StaticEmbedder
-from swarmscope.engine.observation import InterruptMatch
+from swarmscope.engine.observation import SOUNDS_ORDINARY, InterruptMatch
+from swarmscope.signals.complaint_network import complaint_likelihood
 from swarmscope.signals.interrupt_classifier import Classifier
 from swarmscope.signals.interrupt_literal import KnownPhrases
 from swarmscope.signals.interrupt_spelling import FILLERS, normalise, sentences_of
@@ -23,6 +24,7 @@ _OWN_PARAPHRASE = 0.8
 _PER_CLAUSE = 0.06
 _OUTBURST = 6  # words in a single clause, which can be about little else
 _OUTBURST_ALLOWANCE = 0.12
+_ORDINARY_SURCHARGE = 0.1
 _OPENING = 0.6  # of the threshold, for a sentence that starts with a known phrase
 _RECALLING = 0.4  # of the threshold, for one that objects and recalls
 _CLEAR_BY = 0.06
@@ -51,7 +53,7 @@ class InterruptMatcher:
             self._classifier.prepare()  # along with the token vectors, so that a fast stream never waits for a fit
 
     def match(self, turns: Sequence[str]) -> list[InterruptMatch | None]:
-        parsed = [(some, self._needed(some)) for some in map(sentences_of, turns)]
+        parsed = [(some := sentences_of(turn), self._needed(some) + _surcharge(turn)) for turn in turns]
         trials = {(text, needed): None for some, needed in parsed for whole in some for text in _with_lead(whole)}
         paraphrases = self._paraphrases(list(trials)) if trials else {}
         matches = []
@@ -142,6 +144,11 @@ class InterruptMatcher:
 # Swarms with settings of their own, and monitors that share a model, need no classifier each.
 _shared = lru_cache(maxsize=2)(Classifier)
 _SHARING = Lock()
+
+
+def _surcharge(turn: str) -> float:
+    """The classifier errs by subject and the network by wording, so they seldom err on the same turn."""
+    return _ORDINARY_SURCHARGE if complaint_likelihood(turn) <= SOUNDS_ORDINARY else 0.0
 
 
 def _clauses(sentences: list[str]) -> list[str]:

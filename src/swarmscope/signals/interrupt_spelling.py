@@ -40,11 +40,14 @@ def normalise(text: str) -> str:
     return re.sub("[\u201c\u201d\u201e\u00ab\u00bb]", '"', re.sub("[\u2018\u2019\u02bc]", "'", text))
 
 
-def sentences_of(turn: str) -> list[str]:
+def own_words(turn: str) -> str:
     """Quoted words are someone else's. Of a long turn, only the start and the end are read."""
     text = normalise(turn if len(turn) < 2000 else f"{turn[:1000]}\n{turn[-1000:]}").strip()
-    unquoted = _QUOTED.sub("something", text) if not _QUOTED.fullmatch(text) else text.strip("\"'")
-    parts = filter(_WORD.search, _SENTENCE_END.split(unquoted))
+    return _QUOTED.sub("something", text) if not _QUOTED.fullmatch(text) else text.strip("\"'")
+
+
+def sentences_of(turn: str) -> list[str]:
+    parts = filter(_WORD.search, _SENTENCE_END.split(own_words(turn)))
     sentences = [" ".join(part.split()[:_LONGEST_SENTENCE]) for part in parts]
     half = _SENTENCES_READ // 2
     return sentences if len(sentences) <= _SENTENCES_READ else sentences[:half] + sentences[-half:]

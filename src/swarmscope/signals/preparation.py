@@ -15,6 +15,7 @@ from swarmscope.ingest.redaction import Redactor
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 from swarmscope.settings import Settings
+from swarmscope.signals.complaint_network import complaint_likelihood
 from swarmscope.signals.courtesies import COURTESIES
 from swarmscope.signals.interrupt_matching import InterruptMatcher
 from swarmscope.signals.languages import Literacy
@@ -109,7 +110,7 @@ class Preparer:
                 by_matcher[matcher].append(turn)
         for matcher, some in by_matcher.items():
             for turn, match in zip(some, matcher.match([o.event.text or "" for o in some]), strict=True):
-                turn.signals.interrupt = match
+                turn.signals.interrupt, turn.signals.complaint = match, complaint_likelihood(turn.event.text or "")
 
     def _embed(self, observations: list[Observation], embedder: Embedder) -> None:
         """All texts go to the model in one call, so that it can batch across events and swarms."""

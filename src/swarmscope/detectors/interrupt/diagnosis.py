@@ -94,7 +94,10 @@ def observe(step: Step) -> Iterator[Output]:
         exchange, text = before_turn(step), plain(step)
         # These do not count towards an alert, as people also insist, and debugging takes several rounds.
         if not match and step.options(InterruptSettings).threshold <= _MATCH_IN_CONTEXT:
-            match = _RESTATED if restates(text, exchange) else _DISPUTED if disputes(text, exchange) else None
+            if restates(text, exchange):
+                match = _RESTATED
+            elif disputes(text, step.signals.complaint, exchange):
+                match = _DISPUTED
         note_turn(step, text)
         yield from _diagnose(step, intent, match) if match else ()
 

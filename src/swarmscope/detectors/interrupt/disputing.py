@@ -3,6 +3,9 @@
 import re
 
 from swarmscope.detectors.interrupt.exchange import OWN_SLIP, Exchange, stems
+from swarmscope.engine.observation import SOUNDS_ORDINARY
+
+_SOUNDS_LIKE_A_COMPLAINT = 0.8
 
 # These are for text in lower case, with plain apostrophes.
 _CONTRACTED_NOT = re.compile(r"\b(is|are|was|were|do|does|did|has|have|wo|ca)n'?t\b")
@@ -35,17 +38,18 @@ _POINTS_BACK = re.compile(
 )
 
 
-def disputes(text: str, exchange: Exchange) -> bool:
-    if not (exchange.turns and exchange.has_told) or OWN_SLIP.search(text):
+def disputes(text: str, complaint: float, exchange: Exchange) -> bool:
+    """A fault that is named needs only not to sound ordinary. A symptom has to sound like a complaint."""
+    if complaint <= SOUNDS_ORDINARY or not (exchange.turns and exchange.has_told) or OWN_SLIP.search(text):
         return False
     clauses = _CLAUSE_END.split(_CONTRACTED_NOT.sub(r"\1 not", text))
-    return any(_finds_fault(clause, exchange) for clause in clauses if not _ASKS.match(clause))
+    reports = [(clause, fault) for clause in clauses if (fault := _named_fault(clause))]
+    if not reports and complaint >= _SOUNDS_LIKE_A_COMPLAINT:
+        reports = [(clause, "") for clause in clauses]
+    topic = exchange.earlier().union(exchange.reply)
+    return any(_POINTS_BACK.search(clause) or (stems(clause) - stems(fault)) & topic for clause, fault in reports)
 
 
-def _finds_fault(clause: str, exchange: Exchange) -> bool:
-    """With something that the exchange was about."""
-    fault = _FAULT.search(clause)
-    if not fault or _NO_REPORT.search(clause[: fault.end()]):
-        return False
-    subject = stems(clause) - stems(fault[0])
-    return bool(_POINTS_BACK.search(clause) or subject & exchange.earlier().union(exchange.reply))
+def _named_fault(clause: str) -> str | None:
+    fault = None if _ASKS.match(clause) else _FAULT.search(clause)
+    return fault[0] if fault and not _NO_REPORT.search(clause[: fault.end()]) else None
