@@ -6,6 +6,7 @@ import pytest
 
 from swarmscope import Settings
 from swarmscope.embeddings.backends import load_embedder
+from swarmscope.signals.complaint_network import complaint_likelihood
 from swarmscope.signals.interrupt_classifier import Classifier
 from swarmscope.signals.interrupt_matching import InterruptMatcher
 from swarmscope.signals.interrupt_regression import KernelRegression, LinearRegression
@@ -56,6 +57,10 @@ class Counting:
         return self._embedder.embed(texts)
 
 
+def matches(matcher, turns):
+    return matcher.match(turns, list(map(complaint_likelihood, turns)))
+
+
 @pytest.fixture(scope="module")
 def fast():
     return load_embedder(Settings().changed({"profile": "fast"}))
@@ -78,23 +83,25 @@ def score(request, embedder):
 
 
 def test_each_kind_of_complaint_is_found(matcher):
-    assert [turn for turn, match in zip(COMPLAINTS, matcher.match(COMPLAINTS), strict=True) if not match] == []
+    assert [turn for turn, match in zip(COMPLAINTS, matches(matcher, COMPLAINTS), strict=True) if not match] == []
 
 
 def test_each_kind_of_look_alike_is_passed_over(matcher):
-    assert [turn for turn, match in zip(LOOK_ALIKES, matcher.match(LOOK_ALIKES), strict=True) if match] == []
+    assert [turn for turn, match in zip(LOOK_ALIKES, matches(matcher, LOOK_ALIKES), strict=True) if match] == []
 
 
 def test_batches_and_threads_make_no_difference(matcher):
     turns = [*COMPLAINTS, *LOOK_ALIKES, "Why are you moving?", "Good for you. Why are you moving? Is it for work?"]
     with ThreadPoolExecutor(2) as threads:
-        assert [match for [match] in threads.map(matcher.match, ([turn] for turn in turns))] == matcher.match(turns)
+        assert [match for [match] in threads.map(lambda turn: matches(matcher, [turn]), turns)] == matches(
+            matcher, turns
+        )
 
 
 def test_the_fast_profile_spares_the_model_plain_requests(fast, monkeypatch):
     matcher, read, real = InterruptMatcher(Settings().interrupt, fast, Settings().cache_dir), [], Classifier.read
     monkeypatch.setattr(Classifier, "read", lambda self, sentences: read.extend(sentences) or real(self, sentences))
-    matcher.match(["Please book a table for two at eight.", "How much is the ferry?", "You got the date wrong."])
+    matches(matcher, ["Please book a table for two at eight.", "How much is the ferry?", "You got the date wrong."])
     assert read == ["you got the date wrong"]
 
 

@@ -15,7 +15,6 @@ from swarmscope.detectors.interrupt import InterruptSettings
 from swarmscope.embeddings.base import Embedder
 from swarmscope.embeddings.static import StaticEmbedder
 from swarmscope.engine.observation import SOUNDS_ORDINARY, InterruptMatch
-from swarmscope.signals.complaint_network import complaint_likelihood
 from swarmscope.signals.interrupt_classifier import Classifier
 from swarmscope.signals.interrupt_literal import KnownPhrases
 from swarmscope.signals.interrupt_spelling import FILLERS, normalise, sentences_of
@@ -52,8 +51,10 @@ class InterruptMatcher:
         if settings.enabled and isinstance(embedder, StaticEmbedder):
             self._classifier.prepare()  # along with the token vectors, so that a fast stream never waits for a fit
 
-    def match(self, turns: Sequence[str]) -> list[InterruptMatch | None]:
-        parsed = [(some := sentences_of(turn), self._needed(some) + _surcharge(turn)) for turn in turns]
+    def match(self, turns: Sequence[str], complaints: Sequence[float]) -> list[InterruptMatch | None]:
+        """`complaints` are the complaint network's ratings of the turns."""
+        rated = zip(map(sentences_of, turns), complaints, strict=True)
+        parsed = [(some, self._needed(some) + _surcharge(complaint)) for some, complaint in rated]
         trials = {(text, needed): None for some, needed in parsed for whole in some for text in _with_lead(whole)}
         paraphrases = self._paraphrases(list(trials)) if trials else {}
         matches = []
@@ -146,9 +147,9 @@ _shared = lru_cache(maxsize=2)(Classifier)
 _SHARING = Lock()
 
 
-def _surcharge(turn: str) -> float:
+def _surcharge(complaint: float) -> float:
     """The classifier errs by subject and the network by wording, so they seldom err on the same turn."""
-    return _ORDINARY_SURCHARGE if complaint_likelihood(turn) <= SOUNDS_ORDINARY else 0.0
+    return _ORDINARY_SURCHARGE if complaint <= SOUNDS_ORDINARY else 0.0
 
 
 def _clauses(sentences: list[str]) -> list[str]:

@@ -109,8 +109,10 @@ class Preparer:
             elif matcher:
                 by_matcher[matcher].append(turn)
         for matcher, some in by_matcher.items():
-            for turn, match in zip(some, matcher.match([o.event.text or "" for o in some]), strict=True):
-                turn.signals.interrupt, turn.signals.complaint = match, complaint_likelihood(turn.event.text or "")
+            texts = [turn.event.text or "" for turn in some]
+            complaints = list(map(complaint_likelihood, texts))
+            for turn, match, complaint in zip(some, matcher.match(texts, complaints), complaints, strict=True):
+                turn.signals.interrupt, turn.signals.complaint = match, complaint
 
     def _embed(self, observations: list[Observation], embedder: Embedder) -> None:
         """All texts go to the model in one call, so that it can batch across events and swarms."""

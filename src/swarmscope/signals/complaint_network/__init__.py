@@ -5,7 +5,7 @@ recurrent network sees the difference. `training/complaint_network.py` makes its
 """
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +38,6 @@ class ComplaintNetwork:
         return round(float(likelihood.item()), 3)
 
 
-@lru_cache(maxsize=256)  # intake asks twice about each turn of a batch
 def complaint_likelihood(turn: str) -> float:
     return _shipped().likelihood(turn)
 
