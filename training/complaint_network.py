@@ -143,7 +143,7 @@ def train(known: list[Example], folder: Path, epochs: int, seed: int = 0) -> Net
 @click.option("--out", type=click.Path(exists=True, file_okay=False, path_type=Path), default=FOLDER)
 @click.option("--seed", default=0, show_default=True)
 def main(out: Path, seed: int) -> None:
-    torch.set_num_threads(1)  # more are no quicker, and change the result
+    torch.set_num_threads(1)  # so that the result cannot depend on the number of cores
     with TemporaryDirectory() as folder:  # so that a failure leaves the old pair of files whole
         train(read_examples(), Path(folder), epochs=10, seed=seed)
         for file in Path(folder).iterdir():
