@@ -128,6 +128,35 @@ def test_the_events_of_multiprocessing_children_arrive(method, tmp_path):
     assert counts == {"parent": 1, "process": 300, "pool": 1200, "executor": 600}
 
 
+FORKED_WHILE_REDACTING = """
+import os, threading, time
+from swarmscope.ingest.reader import EventReader
+from swarmscope.sdk import Swarm
+
+lock, inside, read = threading.Lock(), threading.Event(), EventReader.read
+
+def read_slowly(*arguments):  # RE2 holds a lock of its own like this, for a moment
+    with lock:
+        inside.set()
+        time.sleep(0.3)
+        return read(*arguments)
+
+EventReader.read = read_slowly
+swarm = Swarm(file="e")
+swarm.message("parent", "hello")
+inside.wait()
+if os.fork():
+    os.wait()
+else:
+    swarm.message("child", "hello")
+"""
+
+
+def test_a_child_that_is_forked_while_an_event_is_redacted_can_publish(tmp_path):
+    subprocess.run([sys.executable, "-c", FORKED_WHILE_REDACTING], cwd=tmp_path, check=True, timeout=120)
+    assert sorted(event["agent"] for event in written(tmp_path / "e")) == ["child", "parent"]
+
+
 def test_loading_it_loads_no_numpy():
     program = "import sys, swarmscope.sdk, swarmscope.sdk.gateway_client; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True, timeout=60)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import threading
 import time
 from collections import deque
@@ -23,6 +24,11 @@ _LINGER_SECONDS = 0.002
 _LOG_SECONDS = 30
 
 log = logging.getLogger("swarmscope.sdk")
+
+# A fork waits until the sending thread has read its event, or the child could inherit a held lock of RE2's and hang.
+_reading = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_reading.acquire, after_in_parent=_reading.release, after_in_child=_reading.release)
 
 
 @dataclass(eq=False)
@@ -126,7 +132,8 @@ class Outbox:
         valid = []
         for entry in batch:
             try:
-                valid.append((entry, self.read(entry.content) if isinstance(entry.content, str) else entry.content))
+                with _reading:
+                    valid.append((entry, self.read(entry.content) if isinstance(entry.content, str) else entry.content))
             except Exception as error:  # nothing may end this task
                 self._settle([entry], str(error))
         fault = None
