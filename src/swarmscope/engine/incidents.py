@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from swarmscope.engine.evidence import first_lines, gather
 from swarmscope.engine.open_incidents import Incident, Incidents
-from swarmscope.engine.outputs import AllClear, Finding
+from swarmscope.engine.outputs import AllClear, Finding, listed
 from swarmscope.engine.roster import Clock
 from swarmscope.engine.step import Step
 from swarmscope.schemas.records import Alert, Record, ReviewRequest, stable_id
@@ -72,10 +72,11 @@ def _absorb(step: Step, state: Incidents, finding: Finding) -> None:
     rank = _specificity(step, finding.detector) - _specificity(step, incident.detector)
     if rank > 0:
         # The more specific detector knows better who is at fault.
-        incident.named_before, incident.agents = incident.agents, []
+        incident.named_before, incident.agents, incident.cause = incident.agents, [], ""
     if rank >= 0:
         incident.detector, incident.summary, incident.events = finding.detector, finding.summary, finding.events
         incident.lines = list(finding.lines)
+        incident.cause = incident.cause or finding.cause or finding.subject or listed(sorted(finding.agents))
         incident.agents = sorted({*incident.agents, *finding.agents})[:_MAX_AGENTS]
     if finding.severity == "critical":
         incident.severity = "critical"
@@ -152,4 +153,5 @@ def _alert(
         detectors=incident.detectors,
         evidence=gather(step, step.state.peek(("run", run)), incident.events, [*incident.lines, *incident.first_lines]),
         first_event=incident.first_event,
+        cause=incident.cause or incident.subject or listed(incident.agents),
     )

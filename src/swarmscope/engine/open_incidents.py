@@ -27,6 +27,7 @@ class Incident(Struct):
     first_event: str | None = None
     first_lines: list[Line] = []  # the evidence that opened it, which later evidence never replaces
     lines: list[Line] = []  # that the latest finding brought
+    cause: str = ""
 
 
 class Incidents(State, tag="incidents"):

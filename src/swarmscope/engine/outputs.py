@@ -35,6 +35,7 @@ class Finding:
     hold: bool = False  # the gate asks a person before this very action
     lines: Sequence[Line] = ()  # evidence to show in place of an event's opening, or from far back
     subject: str = ""  # findings with different subjects are different incidents
+    cause: str = ""  # shared by all that need the same fix; by default the subject, or else the agents
 
 
 @dataclass(frozen=True)

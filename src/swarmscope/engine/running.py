@@ -41,7 +41,7 @@ def run_named(step: Step, detector: Detector, hook: Callable[[Step, str], Iterab
 
 def _masked(step: Step, output: Output) -> Output:
     if isinstance(output, Finding):
-        return replace(output, summary=mask(step, output.summary))
+        return replace(output, summary=mask(step, output.summary), cause=mask(step, output.cause))
     if isinstance(output, Verdict) and output.reason and (reason := mask(step, output.reason)) != output.reason:
         return output.model_copy(update={"reason": reason})
     return output

@@ -60,7 +60,7 @@ def is_too_large(event: Event) -> bool:
 
 def _clean_names(event: Event, redactor: Redactor) -> dict[str, Any]:
     changes: dict[str, Any] = {}
-    for field in ("swarm", "run", "agent", "tool", "layer", "domain", "reporter"):
+    for field in ("swarm", "run", "agent", "tool", "layer", "domain", "reporter", "release"):
         if (name := getattr(event, field)) and (hidden := redactor.name(name)) != name:
             changes[field] = hidden
     if event.to and (recipients := list(map(redactor.name, event.to))) != event.to:

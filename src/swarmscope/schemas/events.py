@@ -40,6 +40,7 @@ Kind = Literal[
     "end",
     "reset",
     "waiting",
+    "outcome",
 ]
 Tier = Literal["T0", "T1", "T2", "T3"]
 
@@ -150,6 +151,7 @@ class Event(BaseModel):
     to: list[Name] = Field(default_factory=list, max_length=256)
     reply_to: Name | None = None
     layer: Name | None = None
+    release: Annotated[Name | None, _LENIENT] = Field(None, description="The version of prompts, models and code.")
     reporter: Name | None = Field(None, description="The instrument that saw it, where several may see one thing.")
     trace_url: str | None = Field(None, max_length=MAX_LABEL_LENGTH)
 
@@ -178,6 +180,7 @@ class Event(BaseModel):
     memories: list[RetrievedMemory] | None = None
     uncertainty: Share | None = None
     correct: bool | None = None
+    success: Annotated[bool | None, _LENIENT] = Field(None, description="For an `outcome`: whether its run succeeded.")
 
     @model_validator(mode="before")
     @classmethod
@@ -236,6 +239,8 @@ class Event(BaseModel):
     def _require_own_fields(self) -> Self:
         if self.kind == "feedback" and (self.reply_to is None or self.correct is None):
             raise ValueError("a feedback event needs `reply_to` and `correct`")
+        if self.kind == "outcome" and (self.run is None or self.success is None):
+            raise ValueError("an outcome event needs `run`, and `success` as true or false")
         return self
 
     def content(self) -> str | None:

@@ -96,6 +96,7 @@ class Alert(DetectorRecord):
     detectors: list[str] = Field(description="Every detector that has seen the problem.")
     evidence: list[Evidence]
     first_event: str | None = Field(None, description="The first event that was found at fault.")
+    cause: str = Field("", description="Short and stable. Incidents that need the same fix share it.")
 
 
 class ReviewRequest(DetectorRecord):
