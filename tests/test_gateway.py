@@ -19,7 +19,7 @@ PROTOBUF = {"Content-Type": "application/x-protobuf"}
 
 
 @pytest.fixture
-def gateway():
+def gateway(request):
     """A client. What the gateway would send to Kafka is in its `delivered`."""
     listener, address = listen("127.0.0.1", 0)
     loop, stop = asyncio.new_event_loop(), asyncio.Event()
@@ -27,7 +27,7 @@ def gateway():
     async def deliver(items):
         client.delivered += items
 
-    serving = serve(create_app(Settings(), deliver), listener, stop)
+    serving = serve(create_app(Settings().changed(getattr(request, "param", {})), deliver), listener, stop)
     thread = threading.Thread(target=loop.run_until_complete, args=[serving])
     with httpx.Client(base_url=address, timeout=90) as client:
         client.delivered = []
@@ -73,3 +73,27 @@ def test_messages_lost_to_the_attribute_limit_are_logged_once(gateway, caplog):
     for batch in spans.one_by_one(spans.recorded("openinference-long")):
         gateway.post("/v1/traces", json=batch).raise_for_status()
     assert caplog.text.count("raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT") == 1
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "rebound.example:4318"}, 403),
+        ({"Host": "127.0.0.1.example"}, 403),
+        ({"Origin": "https://other.example"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Host": "localhost:4318", "Origin": "http://localhost:3000"}, 403),
+        ({"Host": "[::1]:4318"}, 200),
+        ({"Host": "host.docker.internal:4318"}, 200),
+    ],
+)
+def test_without_a_token_other_sites_are_refused(gateway, headers, status):
+    assert gateway.post("/v1/events", json={"agent": "a"}, headers=headers).status_code == status
+    assert len(gateway.delivered) == (status == 200)
+
+
+@pytest.mark.parametrize("gateway", [{"gateway": {"token": "word"}}], indirect=True)
+def test_with_a_token_it_answers_to_any_name_but_to_no_other_site(gateway):
+    gateway.headers.update({"Authorization": "Bearer word", "Host": "gateway.agents.svc.cluster.local:4318"})
+    assert gateway.post("/v1/events", json={"agent": "a"}).status_code == 200
+    assert gateway.post("/v1/events", json={"agent": "a"}, headers={"Origin": "http://a.example"}).status_code == 403

@@ -23,6 +23,7 @@ from swarmscope.gateway.bodies import content_type, read_body
 from swarmscope.ingest.decoding import MAX_DOCUMENT_BYTES, decode_json
 from swarmscope.ingest.dialects.otlp.spans import decode_protobuf, is_otlp, read_spans
 from swarmscope.ingest.reader import EventReader, Origin
+from swarmscope.schemas.addresses import why_foreign
 from swarmscope.schemas.errors import BadEventError, SwarmscopeError
 from swarmscope.schemas.events import MAX_EVENT_BYTES, Event
 from swarmscope.schemas.records import Rejected
@@ -53,8 +54,11 @@ _NO_ROUTE = (
 log = logging.getLogger(__name__)
 
 
-def require_token(request: Request, settings: Settings) -> None:
+def admit(request: Request, settings: Settings) -> None:
+    """Every route but the health check starts with this."""
     offered, token = request.headers.get("authorization", "").partition(" ")[2], settings.gateway.token
+    if reason := why_foreign(request.headers.get("host"), request.headers.get("origin"), local_only=not token):
+        raise HTTPException(403, reason)
     if token and not hmac.compare_digest(offered.encode(), token.get_secret_value().encode()):
         raise HTTPException(401, "send the gateway's token as `Authorization: Bearer TOKEN`")
 
@@ -102,7 +106,7 @@ def create_app(
 
     async def receive(request: Request) -> Response:
         signal, kind = request.path_params["signal"], content_type(request)
-        require_token(request, settings)
+        admit(request, settings)
         if signal not in (*_ANSWERS, "events"):
             raise HTTPException(404)
         if kind not in _JSON_TYPES and (kind != _PROTOBUF or signal == "events"):
@@ -132,7 +136,7 @@ def create_app(
         detail = _NO_ROUTE if error.status_code == 404 else error.detail
         if request.method == "PRI":  # how an HTTP/2 connection opens
             tell_once(_GRPC, _GRPC)
-        elif request.method == "POST" and error.status_code in (401, 404, 413, 415):
+        elif request.method == "POST" and error.status_code in (401, 403, 404, 413, 415):
             tell_once(error.status_code, f"A request was refused with HTTP {error.status_code}: {detail}")
         if content_type(request) == _PROTOBUF:
             # The protocol asks for google.rpc.Status. A span's Status has its message in the same field.

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from swarmscope.gateway.app import require_token
+from swarmscope.gateway.app import admit
 from swarmscope.gateway.bodies import read_body
 from swarmscope.ingest.decoding import decode_json
 from swarmscope.schemas.errors import BadEventError, explain
@@ -47,7 +47,7 @@ class Asking:
         self._link.outbox.abandon(self._share)
 
     async def _mode(self, request: Request) -> Response:
-        require_token(request, self._settings)
+        admit(request, self._settings)
         swarm = self._link.redact_name(request.query_params.get("swarm", "default"))
 
         async def look() -> Standing:
@@ -58,7 +58,7 @@ class Asking:
         return JSONResponse(standing.model_dump())
 
     async def _ask(self, request: Request) -> Response:
-        require_token(request, self._settings)
+        admit(request, self._settings)
         # A web page may post other types to loopback without asking first.
         if request.headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
             raise HTTPException(415, "the content type must be application/json")
