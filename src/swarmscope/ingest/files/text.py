@@ -5,25 +5,34 @@ import gzip
 import io
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any, cast
+
+import zstandard
 
 from swarmscope.schemas.errors import SwarmscopeError
 
 CHUNK = 1 << 16
+_GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _BINARY_FORMATS = {b"PK\x03\x04": "a ZIP archive or a spreadsheet", b"PAR1": "Parquet", b"%PDF": "a PDF"}
 
 
-def open_text(raw: IO[bytes], name: str, encoding: str | None) -> IO[str]:
+@contextmanager
+def open_text(raw: IO[bytes], name: str, encoding: str | None) -> Iterator[IO[str]]:
     """Bytes that do not decode come through as surrogates, so that they spoil one record and not the file."""
     stream = io.BufferedReader(cast(Any, raw)) if not hasattr(raw, "peek") else cast(Any, raw)
-    if stream.peek(4)[:2] == b"\x1f\x8b":
+    if stream.peek(4)[:2] == _GZIP:
         stream = gzip.GzipFile(fileobj=stream)
+    elif stream.peek(4)[:4] == _ZSTANDARD:
+        frames = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+        stream = io.BufferedReader(cast(Any, frames))
     head = stream.peek(4)[:4]
     if head in _BINARY_FORMATS:
         raise SwarmscopeError(f"{name} is {_BINARY_FORMATS[head]}; save it as JSON Lines, JSON or CSV")
     encoding = encoding or json.detect_encoding(head)
     wide = codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
-    return io.TextIOWrapper(stream, encoding=encoding, errors="replace" if wide else "surrogateescape")
+    with io.TextIOWrapper(stream, encoding=encoding, errors="replace" if wide else "surrogateescape") as text:
+        yield text
 
 
 def pieces(text: IO[str]) -> Iterator[str]:
