@@ -74,6 +74,14 @@ class Redactor:
         hidden = identifier if identifier.isdigit() else self.text(identifier)
         return hidden if len(hidden) <= MAX_NAME_LENGTH else self.placeholder("secret", identifier)
 
+    def digest(self, text: str) -> str:
+        """64 hex digits that tell texts apart, and against which nobody without the key can check a guess."""
+        return hmac.digest(self._key, text.encode(errors="replace"), "sha256").hex()
+
+    def hashable(self, text: str) -> str:
+        """What to make an id from, in place of a text that has not been redacted. A text with no secret stays."""
+        return self.digest(text) if self._enabled and (self._own_shapes or hints_in(text)) else text
+
     def placeholder(self, label: str, secret: str) -> str:
         if label == "card":
             secret = re.sub(r"\D", "", secret)

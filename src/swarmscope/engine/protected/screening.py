@@ -8,12 +8,14 @@ from swarmscope.engine.step import Counts, Step
 def screen(step: Step) -> None:
     """Sets the step's `exposure`, for a message whose agent has protected text."""
     event = step.event
+    vars(step).update(exposure=None)
     _count_unread(step)
     note_brief(step)
     if not event.text or not step.swarm[BriefStore].keys:
         return
     if event.kind == "message" and (briefs := briefs_of(step, event.agent)):
-        step.exposure = exposure(step, briefs)
+        found = exposure(step, briefs)
+        vars(step).update(exposure=found, leaks=found.amount >= 1)
     # A trace repeats an agent's prompt without saying that it is protected.
     if event.kind == "instructions" and (event.reporter or _repeats_a_brief(step)):
         return
