@@ -3,24 +3,19 @@
 import json
 
 import pytest
-from support import format_1
+from support import format_1, stored
 from support.plain import narrowed, plain
 
 from swarmscope import Settings
 from swarmscope.dashboard.store import Store
 from swarmscope.dashboard.views import Pipeline, Views
-from swarmscope.engine.state import State, unpack
-from swarmscope.streams import partition, wire  # noqa: F401 (it defines a kind of state)
-from swarmscope.streams.entries import Entries
+from swarmscope.streams import wire
 
 
 @pytest.mark.parametrize("scope", format_1.VALUES["state"])
-def test_the_state(scope, watch):
-    watch([])  # loads every detector, and so every kind of state
-    kinds = {kind.__struct_config__.tag: kind for kind in State.__subclasses__()}
-    stored = Entries(1).restore(format_1.STATE).swarms["shop"][tuple(json.loads(scope))]
-    found = {tag: plain(unpack(data, kinds[tag])) for tag, data in unpack(stored, dict[str, bytes]).items()}
-    expected = format_1.VALUES["state"][scope]
+def test_the_state(scope):
+    found = stored.values(stored.swarms(format_1.STATE)["shop"][tuple(json.loads(scope))])
+    expected = stored.current(format_1.VALUES["state"][scope])
     assert narrowed(found, expected) == expected
 
 

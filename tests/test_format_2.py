@@ -1,27 +1,49 @@
-"""Format 2 decodes to exactly the values that were stored. Never remake the file: add one for a new format."""
+"""Format 2 decodes to exactly the values that were stored. Never remake a file: add one for a new format."""
 
-import base64
-import gzip
 import json
-from pathlib import Path
 
+from support import format_2, stored
 from support.plain import narrowed, plain
 
-from swarmscope.engine.state import State, unpack
-from swarmscope.streams import partition  # noqa: F401 (it defines kinds of state)
-from swarmscope.streams.entries import Entries
+from swarmscope import Settings
+from swarmscope.dashboard.store import Store
+from swarmscope.dashboard.views import Pipeline, Views
+from swarmscope.streams import wire
 
 
-def test_patched_state_with_a_retired_swarm_and_one_that_is_leaving(watch):
-    watch([])  # loads every detector, and so every kind of state
-    kinds = {kind.__struct_config__.tag: kind for kind in State.__subclasses__()}
-    fixture = json.loads(gzip.decompress((Path(__file__).parent / "data" / "format-2.json.gz").read_bytes()))
-    stored = Entries(1).restore({key.encode(): base64.b64decode(value) for key, value in fixture["state"].items()})
+def check_state(records, values):
     found = {
-        json.dumps([swarm, *key]): {
-            tag: plain(unpack(data, kinds[tag])) for tag, data in unpack(scope, dict[str, bytes]).items()
-        }
-        for swarm, scopes in stored.swarms.items()
+        json.dumps([swarm, *key]): stored.values(scope)
+        for swarm, scopes in stored.swarms(records).items()
         for key, scope in scopes.items()
     }
-    assert narrowed(found, fixture["values"]) == fixture["values"]
+    expected = {key: stored.current(by_tag) for key, by_tag in values.items()}
+    assert narrowed(found, expected) == expected
+
+
+def test_patched_state_with_a_retired_swarm_and_one_that_is_leaving():
+    fixture = stored.fixture("format-2")
+    check_state(stored.state_records(fixture), fixture["values"])
+
+
+def test_every_kind_of_state_in_the_middle_of_its_runs():
+    check_state(format_2.STATE, format_2.VALUES["state"])
+
+
+def test_the_internal_records():
+    found, expected = [plain(wire.decode(record)) for record in format_2.INTERNAL], format_2.VALUES["internal"]
+    assert narrowed(found, expected) == expected
+
+
+def test_the_dashboards_database(tmp_path):
+    store, expected = Store(format_2.write_database(tmp_path / "db")), format_2.VALUES["dashboard"]
+    views = Views(store, Settings().dashboard, Pipeline(recording=True))
+    found = {
+        "swarm": views.swarm("shop"),
+        "incidents": {one["incident"]: views.incident(one["incident"]) for one in views.incidents()["incidents"]},
+        "reviews": views.reviews(),
+        "labels": views.labels(),
+        "runs": {run: views.run("shop", run) for run in expected["runs"]},
+    }
+    assert narrowed(found, expected) == expected
+    assert store.fact("offset:swarmscope.alerts:0") == 9

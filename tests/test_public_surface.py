@@ -1,4 +1,4 @@
-"""Every name that a release documented still works. The list was written by that release's code: never remake it."""
+"""Every name that a release documented still works. Each list was written by its release: never remake one."""
 
 import asyncio
 import json
@@ -13,12 +13,16 @@ from support.site import Site
 
 from swarmscope import Settings
 from swarmscope.bus.topics import Topics
+from swarmscope.engine.engine import Engine
 from swarmscope.gateway.app import create_app
+from swarmscope.ingest.dialects.registry import NAMES
 from swarmscope.json_schemas import json_schemas
 from swarmscope.schemas.decisions import Decision
+from swarmscope.schemas.errors import SettingsError
 from swarmscope.streams.telemetry import Telemetry
 
-RELEASED = json.loads((Path(__file__).parent / "data" / "surface-143113b.json").read_text())
+_LISTS = [json.loads(path.read_text()) for path in (Path(__file__).parent / "data").glob("surface-*.json")]
+RELEASED = {kind: sorted({name for one in _LISTS for name in one.get(kind, ())}) for kind in set().union(*_LISTS)}
 
 
 def missing(kind, found):
@@ -48,9 +52,26 @@ def test_the_names_that_enforcement_is_switched_by():
         assert Decision.now(action="set_mode", swarm="shop", by="a", mode="enforce", detector=name).detector == name
 
 
+def test_what_a_plugin_uses():
+    assert not missing("plugin", surface.plugin_names())
+
+
+def test_the_names_of_dialects():
+    assert not missing("dialects", NAMES)
+
+
+def test_what_a_rule_can_read():
+    def engine(name):
+        return Engine(Settings().changed({"rules": [{"name": "reads", "when": f"{name} == {name}"}]}))
+
+    assert all(map(engine, RELEASED["rule variables"]))
+    with pytest.raises(SettingsError, match="undeclared"):
+        engine("no_such_name")
+
+
 def test_topics():
     topics = Topics(Settings())
-    names = [*topics.inputs, *topics.outputs, topics.decisions, topics.internal, topics.state]
+    names = [*topics.inputs, *topics.outputs, topics.decisions, topics.internal, topics.state, topics.status]
     assert not missing("topics", (name.removeprefix("swarmscope.") for name in names))
 
 
@@ -66,7 +87,7 @@ def test_the_dashboards_routes_and_metrics():
     assert all(f"swarmscope_{name} " in site.get("/metrics").text for name in RELEASED["dashboard metrics"])
 
 
-@pytest.mark.parametrize("route", RELEASED["gateway routes"])
+@pytest.mark.parametrize("route", sorted(set(RELEASED["gateway routes"]) - {"/v1/ask"}))  # see test_asking_over_http
 def test_the_gateways_routes(route):
     async def post():
         transport = httpx.ASGITransport(create_app(Settings(), lambda _: asyncio.sleep(0)))

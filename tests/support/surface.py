@@ -1,13 +1,15 @@
 """The names that programs can depend on, read from the code itself."""
 
 import inspect
+import re
 from pkgutil import resolve_name
 
 import click
 
+from swarmscope import plugin
 from swarmscope.cli.main import cli
 
-_PUBLISHER = "__init__ goal message user action result end emit ask flush close sent dropped"
+_PUBLISHER = "__init__ goal message user action result end emit ask guard flush close sent dropped"
 PYTHON = {
     "swarmscope": ["load_settings"],
     "swarmscope:Monitor": ["__init__", "observe", "history", "swarms"],
@@ -37,6 +39,16 @@ def python_names():
                 for place, argument in enumerate(inspect.signature(value).parameters.values()):
                     by_place = argument.kind == argument.POSITIONAL_OR_KEYWORD
                     names.add(f"{name}({argument.name}{f' at {place}' * by_place})")
+    return names
+
+
+def plugin_names():
+    """What the module exports, and the members of its classes, also those that only `__init__` sets."""
+    names = set(plugin.__all__)
+    for name in ("Detector", "Step", "Call", "Lifetime"):
+        for kind in (one for one in getattr(plugin, name).__mro__ if one.__module__.startswith("swarmscope")):
+            assigned = re.findall(r"self\.(\w+)", inspect.getsource(kind))
+            names |= {f"{name}.{member}" for member in (*vars(kind), *inspect.get_annotations(kind), *assigned)}
     return names
 
 
