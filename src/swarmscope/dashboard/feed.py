@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Coroutine
 from typing import Any
 
 from aiokafka.errors import OffsetOutOfRangeError
@@ -17,8 +18,6 @@ from swarmscope.schemas.decisions import Decision
 from swarmscope.settings import Settings
 
 _RECHECK_SECONDS = 5
-_TRIM_SECONDS = 5
-_PRUNE_SECONDS = 600
 
 log = logging.getLogger(__name__)
 
@@ -26,39 +25,25 @@ log = logging.getLogger(__name__)
 class Feed:
     """Alerts, reviews and decisions have a reader of their own, so they never wait behind a backlog of readings."""
 
-    def __init__(self, store: Store, settings: Settings):
-        self._store = store
-        self._settings = settings
+    def __init__(self, store: Store, settings: Settings, caught_up: asyncio.Event):
         topics = Topics(settings)
         urgent = [f"{settings.kafka.prefix}.alerts", topics.reviews, topics.decisions, topics.status]
         bulk = [name for name in topics.outputs if name not in urgent]
-        self._readers = [_Reader(store, settings, names) for names in (urgent, bulk)]
-        self.caught_up = self._readers[0].caught_up
+        self._readers = [_Reader(store, settings, urgent, caught_up), _Reader(store, settings, bulk, asyncio.Event())]
 
     def lag(self) -> float:
         """The age of the oldest record that may not be in the store yet."""
         return time.time() - min(reader.complete_until for reader in self._readers)
 
-    async def follow(self) -> None:
-        reading = (reconnecting("read the output topics", reader.follow, lambda _: None) for reader in self._readers)
-        await asyncio.gather(self._keep_bounded(), *reading)
-
-    async def _keep_bounded(self) -> None:
-        options, pruned = self._settings.dashboard, 0.0
-        while True:
-            while self._store.trim(options, time.time()):  # noqa: ASYNC110
-                await asyncio.sleep(0)
-            # Not before, or an old decision would go because its incident has yet to be read.
-            if self.caught_up.is_set() and time.time() > pruned + _PRUNE_SECONDS:
-                self._store.prune(options, pruned := time.time())
-            await asyncio.sleep(_TRIM_SECONDS)
+    def jobs(self) -> list[Coroutine[Any, Any, None]]:
+        return [reconnecting("read the output topics", reader.follow, lambda _: None) for reader in self._readers]
 
 
 class _Reader:
     """Offsets are stored in the same transaction as the records, so a restart goes on where this stopped."""
 
-    def __init__(self, store: Store, settings: Settings, names: list[str]):
-        self.caught_up = asyncio.Event()
+    def __init__(self, store: Store, settings: Settings, names: list[str], caught_up: asyncio.Event):
+        self.caught_up = caught_up
         self.complete_until = time.time()
         self._store = store
         self._settings = settings

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp
 
 from swarmscope.bus.decisions import local_user
-from swarmscope.schemas.addresses import is_loopback
+from swarmscope.schemas.addresses import is_loopback, why_foreign
 from swarmscope.schemas.dashboard_settings import DashboardSettings
 from swarmscope.schemas.errors import SettingsError
 
@@ -24,9 +24,12 @@ _HEADERS = {
 
 
 def require_login_beyond_loopback(settings: DashboardSettings) -> None:
-    if any(not password.get_secret_value() for password in settings.users.values()):
-        raise SettingsError("dashboard.users: a password is empty")
-    if not settings.users and (not is_loopback(settings.host) or settings.public_url):
+    for name, logins in (("users", settings.users), ("viewers", settings.viewers)):
+        if any(not password.get_secret_value() for password in logins.values()):
+            raise SettingsError(f"dashboard.{name}: a password is empty")
+    if both := sorted(settings.users.keys() & settings.viewers.keys()):
+        raise SettingsError(f"dashboard.viewers: {both[0]} is in dashboard.users too")
+    if not (settings.users or settings.viewers) and (not is_loopback(settings.host) or settings.public_url):
         raise SettingsError(
             "beyond loopback the dashboard needs authentication: "
             """set SWARMSCOPE_DASHBOARD__USERS='{"NAME": "PASSWORD"}'"""
@@ -36,7 +39,7 @@ def require_login_beyond_loopback(settings: DashboardSettings) -> None:
 class Guard(BaseHTTPMiddleware):
     def __init__(self, app: ASGIApp, settings: DashboardSettings):
         super().__init__(app)
-        self._users = settings.users
+        self._users, self._viewers = settings.users | settings.viewers, settings.viewers
         self._public_host = urlsplit(str(settings.public_url)).netloc if settings.public_url else None
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
@@ -49,13 +52,13 @@ class Guard(BaseHTTPMiddleware):
         request.state.user = self._user(request) if self._users else local_user()
         if request.state.user is None:
             return JSONResponse({"error": "log in"}, 401, {"WWW-Authenticate": 'Basic realm="swarmscope"'})
-        # Without a login, another site could point its own name at this machine and read everything.
-        if not self._users and not is_loopback(host if host.endswith("]") else host.rsplit(":", 1)[0]):
-            return JSONResponse({"error": "open the dashboard as localhost or 127.0.0.1"}, 403)
+        request.state.may_decide = request.state.user not in self._viewers
+        origin = request.headers.get("origin")
+        if reason := why_foreign(host, origin, local_only=not self._users, public_host=self._public_host):
+            return JSONResponse({"error": reason}, 403)
         if request.method not in ("GET", "HEAD"):
-            origin = request.headers.get("origin")
-            if origin is not None and origin.partition("://")[2] not in (host, self._public_host):
-                return JSONResponse({"error": "decisions are not taken from other sites"}, 403)
+            if not request.state.may_decide:
+                return JSONResponse({"error": f"{request.state.user} may read, but not decide"}, 403)
             # A form on another site cannot send this type, and a script there would need our permission.
             if request.headers.get("content-type", "").split(";")[0].strip() != "application/json":
                 return JSONResponse({"error": "send application/json"}, 415)

@@ -1,30 +1,30 @@
 """Starts the dashboard, on Kafka or on a monitor in this process."""
 
 import asyncio
+import sqlite3
 import time
 from collections.abc import AsyncIterator, Coroutine, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from aiokafka.errors import KafkaError
-
-from swarmscope.bus.connection import BrokerError, client_options
-from swarmscope.bus.decisions import redacted, send_decision
+from swarmscope.bus.decisions import redacted
 from swarmscope.dashboard.app import create_app
-from swarmscope.dashboard.feed import Feed
 from swarmscope.dashboard.forwarding import forward
 from swarmscope.dashboard.security import require_login_beyond_loopback
+from swarmscope.dashboard.sources import Kafka, Source
 from swarmscope.dashboard.store import Store
 from swarmscope.dashboard.views import Pipeline, Views
-from swarmscope.dashboard.watch import Watch
 from swarmscope.pipeline.http_server import listen, serve
 from swarmscope.pipeline.monitor import Monitor
+from swarmscope.schemas.dashboard_settings import DashboardSettings
 from swarmscope.schemas.decisions import Decision
+from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.records import stable_id
 from swarmscope.settings import Settings
 
-_SUBMIT_SECONDS = 10
+_TRIM_SECONDS = 5
+_PRUNE_SECONDS = 600
 _SETTLE_SECONDS = 5
 _TRIM_RECORDS = 1000
 
@@ -42,6 +42,8 @@ async def _alongside(stop: asyncio.Event, jobs: Iterable[Coroutine[Any, Any, Non
             task.cancel()
         results = await asyncio.gather(*tasks, return_exceptions=True)
     for result in results:
+        while isinstance(result, ExceptionGroup):
+            result = result.exceptions[0]
         if isinstance(result, Exception):
             raise result
 
@@ -55,33 +57,48 @@ async def _settled(decision: Decision, store: Store, views: Views) -> None:
         await asyncio.sleep(0.05)
 
 
+async def _keep_bounded(store: Store, options: DashboardSettings, caught_up: asyncio.Event) -> None:
+    pruned = 0.0
+    while True:
+        while store.trim(options, time.time()):  # noqa: ASYNC110
+            await asyncio.sleep(0)
+        # Not before, or an old decision would go because its incident has yet to be read.
+        if caught_up.is_set() and time.time() > pruned + _PRUNE_SECONDS:
+            store.prune(options, pruned := time.time())
+        await asyncio.sleep(_TRIM_SECONDS)
+
+
 @asynccontextmanager
-async def live_dashboard(settings: Settings, stop: asyncio.Event) -> AsyncIterator[str]:
-    """Yields its address."""
+async def live_dashboard(settings: Settings, stop: asyncio.Event, source: Source | None = None) -> AsyncIterator[str]:
+    """Yields its address. The source is Kafka unless another is given."""
     options = settings.dashboard
     require_login_beyond_loopback(options)
-    client_options(settings)  # a certificate that does not load is no outage to wait out
-    listener, address = listen(options.host, options.port)
+    origin = source or Kafka(settings)
     name = f"dashboard-{stable_id(settings.broker, settings.kafka.prefix)}.sqlite"
-    store = Store(options.database or settings.cache_dir / name, settings.redaction)
-    pipeline = Pipeline(enforceable=settings.enforceable())
-    views, feed = Views(store, options, pipeline), Feed(store, settings)
+    path = options.database or settings.cache_dir / name
 
     async def submit(decision: Decision) -> None:
-        try:
-            await asyncio.wait_for(send_decision(decision, settings), _SUBMIT_SECONDS)
-        except (KafkaError, TimeoutError) as error:
-            raise BrokerError("Kafka did not confirm the decision; try again") from error
+        await origin.send(decision)
         store.add_decision(redacted(decision, settings), time.time(), logged=False)
         store.db.commit()
         if decision.review:
             with suppress(TimeoutError):
                 await asyncio.wait_for(_settled(decision, store, views), _SETTLE_SECONDS)
 
-    forwarding = forward(store, views, settings, str(options.public_url or address), feed.caught_up)
-    web = serve(create_app(views, submit, options), listener, stop)
-    async with _alongside(stop, [web, feed.follow(), Watch(store, settings, pipeline, feed.lag).run(), forwarding]):
-        yield address
+    listener, address = listen(options.host, options.port)
+    with listener, closing((store := Store(path, settings.redaction)).db):
+        views = Views(store, options, Pipeline(enforceable=settings.enforceable()))
+        jobs = [
+            serve(create_app(views, submit, options), listener, stop),
+            origin.follow(store, views.pipeline),
+            _keep_bounded(store, options, origin.caught_up),
+            forward(store, views, settings, str(options.public_url or address), origin.caught_up),
+        ]
+        try:
+            async with _alongside(stop, jobs):
+                yield address
+        except sqlite3.Error as error:
+            raise SwarmscopeError(f"cannot write the database {path}: {error}") from error
 
 
 class Recording:

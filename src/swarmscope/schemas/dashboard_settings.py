@@ -14,6 +14,8 @@ class DashboardSettings(Section):
     """The port to serve on."""
     users: dict[str, SecretStr] = Field(default_factory=dict)
     """Names and their passwords, for HTTP Basic authentication."""
+    viewers: dict[str, SecretStr] = Field(default_factory=dict)
+    """The same, for those who may read but not decide."""
     database: Path | None = None
     """The SQLite file. By default, one per broker and prefix in the cache folder."""
     retention_days: float = Field(7, gt=0)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.input_settings import RedactionSettings
 
 __all__ = ["FORMAT", "Store"]
+
+_PRIVATE = 0o600
 
 
 def _add_rejected(database: Database, record: Mapping[str, Any], at: float) -> None:
@@ -53,6 +56,8 @@ class Store(Database):
         try:
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
+                with suppress(FileExistsError):
+                    path.touch(_PRIVATE, exist_ok=False)  # SQLite gives its other files the same mode
             super().__init__(path)
             if (found := self.value("PRAGMA user_version")) > FORMAT:
                 raise SwarmscopeError(f"{path} has format {found}, from a newer swarmscope; this one reads {FORMAT}")
