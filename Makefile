@@ -42,7 +42,7 @@ docs: .venv/.installed
 	$(BIN)/python scripts/generate_docs.py
 
 complaint-network: .venv-extra/.installed
-	$(EXTRA)/python training/complaint_network.py
+	$(EXTRA)/python src/swarmscope/detectors/interrupt/training/complaint_network.py
 
 .venv/bin/pip .venv-extra/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("swarmscope needs Python 3.11 or later")'

@@ -24,6 +24,8 @@ class Detector:
     specificity: int = 0  # of the detectors that see one problem, the most specific names the incident
     pauses_learning: bool = False  # what its incidents' agents say is not taken as normal
     passages: Hook | None = None  # (event) -> texts for intake to embed
+    intake: Hook | None = None  # (options, settings, embedder) -> (observations -> one `step.from_intake` each) or None
+    history: Hook | None = None  # (a swarm's state) -> entries for `swarmscope history`
     on_timer: Hook | None = None  # (step, the timer's name) -> outputs
     on_ask: Hook | None = None  # (step) -> outputs, for an ask whose call a hook has reported already
     on_reset: Hook | None = None  # (step, agent), after one agent's learned state was forgotten

@@ -7,7 +7,7 @@ from typing import get_args
 
 from msgspec import Struct
 
-from swarmscope.engine.state import Array
+from swarmscope.engine.state import Array, pack
 from swarmscope.engine.words import Lexis, lexis_of, split_words
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.phrases import InterruptType, Phrase, Urgency
@@ -51,6 +51,14 @@ class Signals(Struct, omit_defaults=True):
     judged_balance: float | None = None
     judge_error: str | None = None
     unread: str | None = None  # the language of a text that the model cannot read, and so has no vector
+    by_detector: dict[str, bytes] = {}  # what each one's `intake` worked out, packed
+
+    def __post_init__(self) -> None:
+        """Records of 0.1 and 0.2 have fields of their own for two detectors."""
+        if self.interrupt or self.complaint:
+            self.by_detector["interrupt"] = pack({"match": self.interrupt, "complaint": self.complaint})
+        if self.judged_balance is not None or self.judge_error:
+            self.by_detector["trust"] = pack({"balance": self.judged_balance, "error": self.judge_error})
 
 
 @dataclass

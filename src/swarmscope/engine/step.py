@@ -14,7 +14,7 @@ from swarmscope.engine.observation import Observation, Passage
 from swarmscope.engine.open_incidents import Incidents
 from swarmscope.engine.outputs import Finding, Line, Output, Reading
 from swarmscope.engine.setup import Setup
-from swarmscope.engine.state import SWARM, Array, Scope, State, SwarmState
+from swarmscope.engine.state import SWARM, Array, Scope, State, SwarmState, unpack
 from swarmscope.engine.timers import TIMERS, Timer, Timers
 from swarmscope.schemas.engine_settings import matching_tier
 from swarmscope.schemas.events import Tier
@@ -24,6 +24,7 @@ from swarmscope.schemas.times import EPOCH
 
 V = TypeVar("V", bound=Verdict)
 S = TypeVar("S", bound=DetectorSection)
+T = TypeVar("T")
 
 _COURTEOUS = 0.42  # cosine with the nearest of some polite phrases
 _COURTESY_WORDS = 50
@@ -114,6 +115,11 @@ class Step:
 
     def options_of(self, detector: str) -> Any:
         return self.setup.sections[detector]
+
+    def from_intake(self, kind: type[T]) -> T | None:
+        """What the running detector's `intake` worked out for this event, opened as `kind`."""
+        packed = self.signals.by_detector.get(self.detector.name)
+        return None if packed is None else unpack(packed, kind)
 
     def reading(self, detector: str) -> Mapping[str, Any]:
         """Empty if that detector is off, or made nothing of this event."""
