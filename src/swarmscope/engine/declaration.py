@@ -26,6 +26,7 @@ class Detector:
     passages: Hook | None = None  # (event) -> texts for intake to embed
     intake: Hook | None = None  # (options, settings, embedder) -> (observations -> one `step.from_intake` each) or None
     history: Hook | None = None  # (a swarm's state) -> entries for `swarmscope history`
+    screen: Hook | None = None  # (step) -> outputs, before any excerpt is made, even when off; may set `step.leaks`
     on_timer: Hook | None = None  # (step, the timer's name) -> outputs
     on_ask: Hook | None = None  # (step) -> outputs, for an ask whose call a hook has reported already
     on_reset: Hook | None = None  # (step, agent), after one agent's learned state was forgotten

@@ -51,6 +51,7 @@ class Signals(Struct, omit_defaults=True):
     judged_balance: float | None = None
     judge_error: str | None = None
     unread: str | None = None  # the language of a text that the model cannot read, and so has no vector
+    text_key: str = ""  # with protected text: the key of its placeholders, unless that is `redaction.key`
     by_detector: dict[str, bytes] = {}  # what each one's `intake` worked out, packed
 
     def __post_init__(self) -> None:

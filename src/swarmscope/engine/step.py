@@ -9,7 +9,6 @@ from typing import Any, TypeVar, cast
 from swarmscope.engine.calls import Call, Ledger
 from swarmscope.engine.declaration import Detector
 from swarmscope.engine.enforcement import mode_of
-from swarmscope.engine.exposure import WITHHELD, Exposure
 from swarmscope.engine.observation import Observation, Passage
 from swarmscope.engine.open_incidents import Incidents
 from swarmscope.engine.outputs import Finding, Line, Output, Reading
@@ -26,6 +25,7 @@ V = TypeVar("V", bound=Verdict)
 S = TypeVar("S", bound=DetectorSection)
 T = TypeVar("T")
 
+WITHHELD = "[withheld: it gives away protected text]"
 _COURTEOUS = 0.42  # cosine with the nearest of some polite phrases
 _COURTESY_WORDS = 50
 _MICROSECOND = timedelta(microseconds=1)
@@ -55,7 +55,7 @@ class Step:
         self.seconds = self.time.timestamp()
         self.swarm = state.scope(SWARM)
         self.call: Call | None = None  # an action's own, or the one that a result answers
-        self.exposure: Exposure | None = None
+        self.leaks = False  # a detector's `screen` sets it, and then no output quotes the event
         self.line_number = 0
         self.outputs: list[Output] = []
         self.readings: dict[str, Reading] = {}
@@ -93,10 +93,6 @@ class Step:
         return self.setup.prepared[self.detector.name]
 
     @property
-    def leaks(self) -> bool:
-        return self.exposure is not None and self.exposure.amount >= 1
-
-    @property
     def is_courtesy(self) -> bool:
         polite = self.signals.courtesy >= _COURTEOUS and len(self.tokens) <= _COURTESY_WORDS
         return polite and all(word.isalpha() for word in self.tokens)
@@ -123,7 +119,7 @@ class Step:
 
     def reading(self, detector: str) -> Mapping[str, Any]:
         """Empty if that detector is off, or made nothing of this event."""
-        if detector not in self.detector.needs:
+        if detector != self.detector.name and detector not in self.detector.needs:
             raise LookupError(f"{self.detector.name} does not declare that it needs {detector}")
         return self.readings.get(detector, {})
 
