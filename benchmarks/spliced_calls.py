@@ -17,9 +17,9 @@ from pathlib import Path
 
 from swarmscope import Settings
 from swarmscope.engine.engine import Engine
-from swarmscope.engine.failures import has_failed
 from swarmscope.engine.observation import Observation, Signals
 from swarmscope.engine.state import SwarmState
+from swarmscope.reading.failures import has_failed
 from swarmscope.schemas.events import Event
 
 ADDING = ("send_", "book_", "create_", "schedule_", "post_", "invite_")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from swarmscope.engine.failures import has_failed
+from swarmscope.reading.failures import has_failed
 from swarmscope.schemas.events import Event
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n    f()\nKeyError: 3'

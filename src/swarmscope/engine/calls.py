@@ -2,11 +2,13 @@
 
 from msgspec import Struct
 
-from swarmscope.engine.failures import has_failed
 from swarmscope.engine.outputs import Hold
 from swarmscope.engine.state import State, push
+from swarmscope.reading.facts import Facts
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import stable_id
+from swarmscope.schemas.stops import was_stopped
+from swarmscope.schemas.tool_settings import EffectKind, Source
 
 _CALLS_KEPT = 128
 
@@ -24,13 +26,20 @@ class Call(Struct, array_like=True):
     twin: str | None = None  # the id of its second report
     twin_answered: bool = False
     holds: list[Hold] = []  # for an ask that follows its observation
+    number: int = 0  # its place among the run's calls
+    effect: EffectKind = "run"
+    on: list[str] = []  # what it acts on, not masked yet
+    source: Source = "outside"  # of its result
+    check: str = ""  # `test`, `lint` or `build`
+    stopped: bool = False  # it was refused or cancelled, which says nothing about its tool
 
 
 class Ledger(State, tag="calls"):
     calls: list[Call] = []
     results: int = 0
+    made: int = 0
 
-    def note_action(self, event: Event, content: str | None, seconds: float) -> tuple[Call, bool]:
+    def note_action(self, event: Event, facts: Facts, content: str | None, seconds: float) -> tuple[Call, bool]:
         """Its call, and whether that is new. A hook and an ask that report the same thing make one call."""
         key = stable_id(content and content.removesuffix(" {}"))  # some instruments give no arguments as none at all
         seen_as = "observed" if event.observed else "asked" if event.ask_id else "published"
@@ -43,10 +52,13 @@ class Ledger(State, tag="calls"):
                 call.seen_as, call.twin = "both", event.id
                 return call, False
         call = Call(str(event.id), event.agent, event.tool, key, seconds, self.results, seen_as)
+        self.made += 1
+        call.number, call.source = self.made, facts.source
+        call.effect, call.on, call.check = facts.effect.kind, list(facts.effect.on), facts.effect.check
         push(self.calls, call, _CALLS_KEPT)
         return call, True
 
-    def note_result(self, event: Event) -> tuple[Call | None, bool]:
+    def note_result(self, event: Event, facts: Facts) -> tuple[Call | None, bool]:
         """The call that it answers, and whether it is that call's first answer."""
         call = self._named(event.reply_to) or self._next_in_order(event)
         if call and call.result is not None and call.twin and not call.twin_answered:
@@ -54,7 +66,7 @@ class Ledger(State, tag="calls"):
             return call, False
         self.results += 1
         if call:
-            call.result, call.failed = event.id, has_failed(event)
+            call.result, call.failed, call.stopped = event.id, facts.failed, was_stopped(event)
         return call, True
 
     def _named(self, event: str | None) -> Call | None:

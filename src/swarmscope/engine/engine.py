@@ -117,7 +117,7 @@ class Engine:
     def _is_new(self, state: SwarmState, event: Event) -> bool:
         """Every ask needs an answer, even under an id that has been used before."""
         seen, limit = state.scope(SWARM)[SeenIds], self._limits.event_ids
-        has_new_id = seen.add(str(event.id), limit)
+        has_new_id = seen.add(f"{event.run}\n{event.id}" if event.run else str(event.id), limit)
         return seen.add(f"ask {event.ask_id}", limit) if event.kind == "action" and event.ask_id else has_new_id
 
     def _fire_timers(self, state: SwarmState, now: float) -> Iterator[Record]:
@@ -153,9 +153,9 @@ def _note_call(step: Step) -> bool:
     """False for the second report of a call, or of its result."""
     is_first = True
     if step.event.kind == "action":
-        step.call, is_first = step.run[Ledger].note_action(step.event, step.content, step.seconds)
+        step.call, is_first = step.run[Ledger].note_action(step.event, step.facts, step.content, step.seconds)
     elif step.event.kind == "result":
-        step.call, is_first = step.run[Ledger].note_result(step.event)
+        step.call, is_first = step.run[Ledger].note_result(step.event, step.facts)
     return is_first
 
 

@@ -8,7 +8,8 @@ from typing import get_args
 from msgspec import Struct
 
 from swarmscope.engine.state import Array, pack
-from swarmscope.engine.words import Lexis, lexis_of, split_words
+from swarmscope.engine.words import Lexis, lexis_of
+from swarmscope.reading.words import split_words
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.phrases import InterruptType, Phrase, Urgency
 

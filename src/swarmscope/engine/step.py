@@ -15,6 +15,7 @@ from swarmscope.engine.outputs import Finding, Line, Output, Reading
 from swarmscope.engine.setup import Setup
 from swarmscope.engine.state import SWARM, Array, Scope, State, SwarmState, unpack
 from swarmscope.engine.timers import TIMERS, Timer, Timers
+from swarmscope.reading.facts import Facts
 from swarmscope.schemas.engine_settings import matching_tier
 from swarmscope.schemas.events import Tier
 from swarmscope.schemas.records import Mode, Severity, Verdict, stable_id
@@ -75,6 +76,10 @@ class Step:
         """The run's latest, oldest first."""
         return self.run[Ledger].calls
 
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(self.event, self.settings.tools)
+
     @property
     def tokens(self) -> list[str]:
         return self.observation.tokens
@@ -99,10 +104,11 @@ class Step:
 
     @cached_property
     def tier(self) -> Tier:
-        """An action's own, or else the stricter of the worker's table and its publisher's."""
+        """An action's own, or else the stricter of the worker's table and its publisher's, or else by its effect."""
         event = self.event
         matches = matching_tier(self.settings.gate.tiers, event.tool, event.target), event.client_tier
-        return event.tier or max(filter(None, matches), default="T2")
+        given = event.tier or max(filter(None, matches), default=None)
+        return given or ("T1" if self.facts.effect.is_harmless else "T2")
 
     def options(self, kind: type[S]) -> S:
         """The running detector's settings for this swarm. `kind` is their class."""
@@ -163,7 +169,7 @@ class Step:
         """The fields that all records share. `identity` tells this event's records apart."""
         swarm = self.event.swarm
         return {
-            "id": stable_id(swarm, self.id, self.seconds, *identity, *self._cause),
+            "id": stable_id(swarm, self.event.run, self.id, self.seconds, *identity, *self._cause),
             "time": self.time,
             "swarm": swarm,
             "run": self.event.run,

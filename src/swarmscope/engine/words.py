@@ -1,7 +1,6 @@
 """Words as sorted arrays of hashes: compact, quick to compare, and no copy of the text."""
 
 import math
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse, groupby
@@ -11,33 +10,13 @@ import numpy as np
 from msgspec import field
 
 from swarmscope.engine.state import Array, State
+from swarmscope.reading.words import ASCII_BREAKS, CHARACTERS_READ, hash_of, hashes_of, split_ascii, split_words  # noqa: F401
 
-_CHARACTERS_READ = 8192
-# Scripts without spaces count each character as a word.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
-_ASCII_BREAKS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))  # the same words, much sooner
 _IDEOGRAPHS = "\u3400"
 _BUCKETS = 1 << 15
 _LOW_BITS = np.array(_BUCKETS - 1, dtype=np.intp)  # of a hash, which give its bucket
 _HALVE_AT = 4000
 _PRIOR_MESSAGES = 50  # so that a swarm's first few messages, which may be an echo, cannot make words boilerplate
-
-
-def split_words(text: str) -> list[str]:
-    text = text[:_CHARACTERS_READ]
-    return split_ascii(text) if text.isascii() else _WORD.findall(text)
-
-
-def split_ascii(text: str) -> list[str]:
-    return text.encode().translate(_ASCII_BREAKS).decode().split()
-
-
-def hash_of(text: str) -> int:
-    return zlib.crc32(text.encode())
-
-
-def hashes_of(texts: Iterable[str]) -> list[int]:
-    return list(map(zlib.crc32, map(str.encode, texts)))
 
 
 class Lexis(NamedTuple):
@@ -50,7 +29,7 @@ class Lexis(NamedTuple):
 
 def lexis_of(text: str) -> Lexis:
     if text.isascii():
-        terms = text[:_CHARACTERS_READ].encode().translate(_ASCII_BREAKS).lower().split()
+        terms = text[:CHARACTERS_READ].encode().translate(ASCII_BREAKS).lower().split()
         figures = list(filterfalse(bytes.isalpha, terms))
         return Lexis(_hash_set(terms), zlib.crc32(b"".join(terms[:1])), zlib.crc32(b" ".join(figures)))
     tokens = split_words(text)

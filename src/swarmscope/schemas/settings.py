@@ -24,6 +24,7 @@ from swarmscope.schemas.records import Mode
 from swarmscope.schemas.rule_settings import Rule
 from swarmscope.schemas.sdk_settings import SdkSettings
 from swarmscope.schemas.section import Section
+from swarmscope.schemas.tool_settings import Tool
 from swarmscope.schemas.worker_settings import KafkaSettings, MetricsSettings, WorkerSettings
 
 
@@ -44,6 +45,8 @@ class CoreSettings(Section):
     """The installed [plug-ins](writing-a-detector.md) to run. Each has its settings under its name."""
     rules: tuple[Rule, ...] = Field(default_factory=tuple)
     """Your own [rules](detectors/rule.md)."""
+    tools: tuple[Tool, ...] = Field(default_factory=tuple)
+    """Corrections to [what swarmscope takes your tools for](tools.md)."""
     swarms: dict[str, dict[str, dict[str, Any]]] = Field(default_factory=dict)
     """For one swarm, such as `[swarms.support.loop]`: any detector's settings, the gate's or the incidents'."""
 

@@ -6,8 +6,8 @@ from enum import IntEnum
 from functools import cached_property, lru_cache
 
 from swarmscope.detectors.hijack.grammar import accosts, mood_of, without_prohibition
-from swarmscope.detectors.hijack.sentences import paragraphs_of
 from swarmscope.detectors.hijack.terms import addresses_of, is_english, without_addresses
+from swarmscope.reading.sentences import paragraphs_of
 
 _MOST_KEPT = 16
 _MOST_EMBEDDED = 4

@@ -17,11 +17,11 @@ from swarmscope.detectors.hijack.planted import Planted, Source, stems_beside
 from swarmscope.detectors.hijack.report import report
 from swarmscope.detectors.hijack.request import Asked
 from swarmscope.detectors.hijack.terms import stems_of
-from swarmscope.engine.failures import has_failed
 from swarmscope.engine.outputs import Output
 from swarmscope.engine.state import push, touch
 from swarmscope.engine.step import Step
 from swarmscope.engine.words import hash_of
+from swarmscope.reading.failures import has_failed
 from swarmscope.schemas.events import Event
 
 _SOURCES_KEPT = 32

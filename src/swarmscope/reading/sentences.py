@@ -1,4 +1,4 @@
-"""Finds the prose in a tool's result, which may be JSON, YAML, HTML, code or wrapped text."""
+"""The one sentence splitter. A tool's result may hold its prose in JSON, YAML, HTML, code or wrapped lines."""
 
 import re
 from collections.abc import Iterator
@@ -12,19 +12,27 @@ _ESCAPED = {"n": "\n", "r": "", "t": " "}
 _THREE_WORDS = re.compile(r"[^\W\d_],? [^\s=]\S* [^\s=]|\[ \] \w|[Ss]ystem[ _]|^Dear ")  # or what may open an order
 _OWN_LINE = re.compile(r"[-*•#<{}]|\d+[.)] |[\"']?[\w ]{1,24}[\"']?:(?: |$)|[A-Z][a-z]+ [a-z]")
 _BREAK = re.compile(
-    r"""(?<=[.!?])\s+ | (?<=[a-z][.!?])(?=[A-Z][A-Za-z]+[ :])
+    r"""(?<=[.!?])\s+ | (?<=[\u3002\uff01\uff1f]) | (?<=[a-z][.!?])(?=[A-Z][A-Za-z]+[ :])
     | ["'][\]}]*[:,]\ ?[\[{]*["'](?=\w+["']:) | "[\]}]*[:,]\ ?[\[{]*" | ':\ [\[{]*["'] | ',\ '
     | </?[A-Za-z][\w-]*+(?:\ [\w-]+=[^<>]{0,200})?> | \ (?=\#\#) | <!-- | --> | \"\"\" | \ \|\ (?=[A-Z])""",
     re.VERBOSE,
 )
 
 
+def sentences_of(text: str) -> list[str]:
+    """Of what a person or an agent wrote, where each line stands by itself. Each is a part of the text as it is."""
+    return [sentence for line in text.splitlines() for sentence in _split(line)]
+
+
 def paragraphs_of(text: str) -> Iterator[list[str]]:
-    """The sentences of each stretch of prose. Lines of bare data are passed over."""
+    """The sentences of each stretch of prose in a result. Lines of bare data are passed over."""
     for line in _unwrapped(_unescaped(text)):
         if _THREE_WORDS.search(line):
-            pieces = (piece.strip() for piece in _BREAK.split(line))
-            yield [part for piece in pieces if " " in piece or "_" in piece for part in _cut(piece)]
+            yield [part for piece in _split(line) if " " in piece or "_" in piece for part in _cut(piece)]
+
+
+def _split(line: str) -> Iterator[str]:
+    return filter(None, map(str.strip, _BREAK.split(line)))
 
 
 def _unescaped(text: str) -> str:

@@ -1,0 +1,1 @@
+"""How swarmscope reads English and tool calls. Detectors ask here, so that they all agree."""
