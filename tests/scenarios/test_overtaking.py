@@ -80,7 +80,7 @@ class Owner:
         return len(records) - 1
 
     def leavers(self):
-        standings = self.state.standings(Reach(self.backlog.position(), self.backlog.lanes, 1.9e9), idle=1e9)
+        standings = self.state.standings_at(Reach(self.backlog.position(), self.backlog.lanes, 1.9e9), idle=1e9)
         return expiry.choose_leavers(dict(standings), limit=1)
 
     def _swarms_of(self, record):

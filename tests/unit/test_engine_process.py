@@ -18,7 +18,7 @@ from swarmscope.streams.wire import NewerFormatError
 @pytest.fixture(scope="module")
 def engine():
     with EngineProcess(Settings(), 1, Places([0])) as process:
-        asyncio.run(process.wait_until_loaded())
+        process.wait_until_loaded()
         yield process
 
 

@@ -5,6 +5,7 @@ import os
 import select
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -26,6 +27,28 @@ def test_calls_work_on_one_object_in_their_order(start_method):
         for number in range(100):
             host.call(list.append, number)
         assert host.call(list.copy).result() == list(range(100))
+
+
+def count_then_wait(flag):
+    yield from (1, 2)
+    assert flag.wait(60)
+    yield 3
+
+
+def test_with_threads_a_call_passes_a_generator_whose_items_come_as_they_are_made():
+    with Host(threading.Event, threads=2) as host:
+        items = host.iterate(count_then_wait)
+        assert [next(items), next(items)] == [1, 2]
+        host.call(threading.Event.set).result()
+        assert list(items) == [3]
+
+
+def test_an_unexpected_error_in_any_thread_ends_the_process_and_every_open_call():
+    with Host(threading.Event, threads=2) as host:
+        waiting, failing = host.call(threading.Event.wait), host.call(len)
+        for answer in (waiting, failing):
+            with pytest.raises(SwarmscopeError, match="ended early"):
+                answer.result(60)
 
 
 def test_errors_and_warnings_come_back(caplog):

@@ -13,13 +13,9 @@ from swarmscope.cli.reading import Reading, progress_bar
 from swarmscope.cli.running import run_until_signal
 from swarmscope.cli.summary import Summary
 from swarmscope.cli.terminal import console
-from swarmscope.pipeline.engines import is_slowest_step
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 from swarmscope.settings import Settings
-
-_LONG_INPUT = 2**20  # bytes
-_ENGINES = 4  # even on two cores: swarms that share an engine wait for each other, and leave a core idle at the end
 
 
 @click.command()
@@ -38,15 +34,12 @@ def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activit
       swarmscope replay events.jsonl
       swarmscope replay events.jsonl | jq 'select(.type == "alert")'
     """
-    from swarmscope.pipeline.host import collect_seldom
-    from swarmscope.pipeline.parallel_replay import ParallelReplay
+    from swarmscope.pipeline.replay import Replay
 
     reading, summary, recording = Reading(files, settings), Summary(), None
     as_json = output == "json" or (output is None and not sys.stdout.isatty())
-    parallel = ParallelReplay(settings, activity and as_json, _count_engines(files, settings))
-    collect_seldom()
-    with nullcontext() if dashboard else parallel, progress_bar() as progress:
-        if dashboard:
+    with nullcontext() if dashboard else Replay(settings, activity and as_json) as player, progress_bar() as progress:
+        if player is None:
             from swarmscope.dashboard.service import Recording
             from swarmscope.pipeline.monitor import Monitor
 
@@ -54,7 +47,7 @@ def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activit
             recording = Recording(monitor := Monitor(settings, activity=True))
             lines: Iterable[bytes] = (record.to_json() for record in monitor.replay(reading.items(progress)))
         else:
-            lines = parallel.as_json(_then_wait(reading, progress))
+            lines = player.as_json(_then_wait(reading, progress))
         for line in lines:
             if recording:
                 recording.add(record := json.loads(line))
@@ -85,9 +78,3 @@ def _then_wait(reading: Reading, progress: Progress) -> Iterator[Event | Rejecte
     """Reading runs some seconds ahead of the detectors, and the screen should not be empty meanwhile."""
     yield from reading.items(progress)
     progress.add_task("finishing", total=None)
-
-
-def _count_engines(files: Iterable[Path], settings: Settings) -> int:
-    """An engine takes time to start."""
-    is_long = sum(path.stat().st_size for path in files if path.is_file()) > _LONG_INPUT
-    return _ENGINES if is_long and is_slowest_step(settings) else 1

@@ -13,8 +13,3 @@ def load_engine(settings: Settings, activity: bool = False) -> Engine:
         else None
     )
     return Engine(settings, model, activity=activity)
-
-
-def is_slowest_step(settings: Settings) -> bool:
-    """Only then are several engines worth their memory. With a model in the engine, that uses the cores."""
-    return settings.profile == "fast" and not needs_inference(settings)

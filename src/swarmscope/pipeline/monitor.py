@@ -12,7 +12,7 @@ from swarmscope.ingest.reader import EventReader, Origin
 from swarmscope.pipeline.blas import one_blas_thread
 from swarmscope.pipeline.engines import load_engine
 from swarmscope.pipeline.history import history
-from swarmscope.pipeline.swarms import Swarms
+from swarmscope.pipeline.swarms import RecordedSwarms
 from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Record, Rejected
@@ -26,7 +26,7 @@ class Monitor:
 
     def __init__(self, settings: Settings | None = None, embedder: Embedder | None = None, *, activity: bool = False):
         self.settings = settings or Settings()
-        self._swarms = Swarms(load_engine(self.settings, activity), self.settings.limits.swarms)
+        self._kept = RecordedSwarms(load_engine(self.settings, activity), self.settings.limits.swarms)
         self._reader = EventReader(self.settings)
         self._preparer = Preparer(self.settings, embedder or load_embedder(self.settings))
         self._count = 0
@@ -42,14 +42,14 @@ class Monitor:
             return [record.to_dict() for record in self.replay(items)]
 
     def decide(self, decision: Decision) -> list[Record]:
-        return self._swarms.decide(decision)
+        return self._kept.decide(decision)
 
     def swarms(self) -> list[str]:
-        return list(self._swarms.states)
+        return list(self._kept.swarms)
 
     def history(self, swarm: str = "default") -> dict[str, Any]:
         """A swarm's latest `checkpoints` and `diagnostics`, and each agent's `competence` statistics."""
-        return history(self._swarms.states.get(swarm) or SwarmState())
+        return history(self._kept.swarms.get(swarm) or SwarmState())
 
     def replay(self, items: Iterable[Event | Rejected]) -> Iterator[Record]:
         """Records for what an EventReader has read, in order. The end of the input flushes nothing."""
@@ -59,5 +59,5 @@ class Monitor:
                 prepared = self._preparer.prepare_batch(batch)
             for item in prepared:
                 with one_blas_thread():
-                    records = self._swarms.observe(item)
+                    records = self._kept.observe(item)
                 yield from records

@@ -1,6 +1,7 @@
-"""The swarms of a monitor without Kafka, within `limits.swarms`."""
+"""The swarms that one engine keeps, and their retirement."""
 
 import math
+from collections.abc import Callable, Iterator
 
 from swarmscope.engine import expiry
 from swarmscope.engine.engine import Engine
@@ -14,11 +15,38 @@ _SWEEP_SHARE = 20  # a twentieth leaves at once, as choosing them takes a look a
 
 
 class Swarms:
+    def __init__(self, engine: Engine):
+        self.swarms: dict[str, SwarmState] = {}
+        self._engine = engine
+
+    def standings(
+        self, now: float | None, idle: float, may_leave: Callable[[str], bool] = lambda _: True
+    ) -> Iterator[tuple[str, expiry.Standing | None]]:
+        """None leaves before the time is known."""
+        for name, state in self.swarms.items():
+            quiet = 0.0 if now is None else expiry.quiet_for(state, now)
+            yield name, expiry.standing(state, quiet, idle, now is not None and may_leave(name))
+
+    def retire_leavers(self, notices: expiry.Notices) -> list[Record]:
+        """Those that `expiry.mark` has marked."""
+        records = []
+        for name, reason in expiry.leavers(self.swarms):
+            records += self._engine.retire(state := self.swarms[name], name)
+            if not state.scope_keys():
+                del self.swarms[name]
+            notices.add(name, reason)
+            self._on_retired(name, state, reason)
+        return records
+
+    def _on_retired(self, name: str, state: SwarmState, reason: expiry.Reason) -> None:
+        pass
+
+
+class RecordedSwarms(Swarms):
     """With no wall clock, silence is counted in other swarms' events, and none expires by time."""
 
     def __init__(self, engine: Engine, limit: int):
-        self.states: dict[str, SwarmState] = {}
-        self._engine = engine
+        super().__init__(engine)
         self._limit = limit
         self._notices = expiry.Notices(limit)
         self._inputs = self._active = 0
@@ -32,8 +60,8 @@ class Swarms:
         return self._engine.decide(self._hear(decision.swarm), decision) + self._retire_surplus()
 
     def _hear(self, name: str) -> SwarmState:
-        if (state := self.states.get(name)) is None:
-            state = self.states[name] = SwarmState()
+        if (state := self.swarms.get(name)) is None:
+            state = self.swarms[name] = SwarmState()
             self._active += 1
         self._active += state.peek(TIMERS)[expiry.Presence].is_retired
         self._inputs += 1
@@ -44,16 +72,6 @@ class Swarms:
         if self._active <= self._limit:
             return []
         self._active = self._limit - self._limit // _SWEEP_SHARE
-        standings = {
-            name: expiry.standing(state, expiry.quiet_for(state, self._inputs), math.inf)
-            for name, state in self.states.items()
-        }
-        for name, reason in expiry.choose_leavers(standings, self._active).items():
-            expiry.mark(self.states[name], reason)
-        records = []
-        for name, reason in expiry.leavers(self.states):
-            records += self._engine.retire(self.states[name], name)
-            self._notices.add(name, reason)
-            if not self.states[name].scope_keys():
-                del self.states[name]
-        return records
+        for name, reason in expiry.choose_leavers(dict(self.standings(self._inputs, math.inf)), self._active).items():
+            expiry.mark(self.swarms[name], reason)
+        return self.retire_leavers(self._notices)

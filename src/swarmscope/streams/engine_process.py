@@ -12,10 +12,9 @@ from typing import Any, TypeVar
 
 from prometheus_client import Metric
 
-from swarmscope.pipeline.engines import is_slowest_step
 from swarmscope.pipeline.host import Host
 from swarmscope.schemas.errors import SwarmscopeError
-from swarmscope.settings import Settings
+from swarmscope.settings import Settings, needs_inference
 from swarmscope.streams.judging import Judging
 from swarmscope.streams.progress import Progress
 from swarmscope.streams.swarm_gauges import Places
@@ -33,9 +32,6 @@ class EngineProcess(Host[Judging]):
         self._scraping = threading.Lock()
         self._asked: Future[list[Metric]] | None = None
         self._metrics: list[Metric] = []
-
-    async def wait_until_loaded(self) -> None:
-        await asyncio.wrap_future(self.call(Judging.metrics))
 
     async def ask(self, progress: Progress, work: Callable[..., R], *arguments: Any) -> R:
         """A slow turn is no stall, as long as its records get done."""
@@ -56,6 +52,7 @@ class EngineProcess(Host[Judging]):
 
 
 def start_engines(settings: Settings, partitions: int) -> Iterator[EngineProcess]:
-    count = min(partitions, 2 if is_slowest_step(settings) else 1)
+    """Two are worth their memory only where the engine is the slowest step, and no model in it uses the cores."""
+    count = min(partitions, 2 if settings.profile == "fast" and not needs_inference(settings) else 1)
     labelled = RawArray(c_int64, count)
     return (EngineProcess(settings, partitions, Places(labelled, number)) for number in range(count))

@@ -99,7 +99,7 @@ class Judging:
         )
 
     def standings(self, number: int, reach: Reach) -> dict[str, expiry.Standing | None]:
-        return dict(self._states[number].standings(reach, self._limits.swarm_idle_days * 86_400))
+        return self._states[number].standings_at(reach, self._limits.swarm_idle_days * 86_400)
 
     def take_changes(
         self, number: int, position: int, leavers: Mapping[str, expiry.Reason], even_if_none: bool

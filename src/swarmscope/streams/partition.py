@@ -10,6 +10,7 @@ from swarmscope.engine.engine import Engine
 from swarmscope.engine.state import SWARM, State, SwarmState
 from swarmscope.engine.step import Counts
 from swarmscope.engine.timers import TIMERS
+from swarmscope.pipeline.swarms import Swarms
 from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.enforcement import SwarmSwitches
 from swarmscope.schemas.records import Record
@@ -57,11 +58,11 @@ def _full_model(identity: str) -> str:
     return identity.rpartition(" with ")[2]
 
 
-class Partition:
+class Partition(Swarms):
     def __init__(self, engine: Engine, stored: Stored, telemetry: Telemetry):
+        super().__init__(engine)
         self.swarms = {name: SwarmState(scopes) for name, scopes in stored.swarms.items()}
         self._gone: dict[str, SwarmState] = {}  # until that is saved
-        self._engine = engine
         self._telemetry = telemetry
         self._switched = set(self.swarms)
         for name, state in self.swarms.items():
@@ -109,24 +110,19 @@ class Partition:
         self._telemetry.swarms.follow_incidents(name, records)
         return records
 
-    def standings(self, reach: Reach, idle: float) -> Iterator[tuple[str, expiry.Standing | None]]:
+    def standings_at(self, reach: Reach, idle: float) -> dict[str, expiry.Standing | None]:
         """A swarm cannot leave while a restart would bring some of its records again."""
-        position, busy, now = reach
-        for name, state in self.swarms.items():
-            is_done = name not in busy and state.peek(TIMERS)[Applied].own_offset < position
-            quiet = 0.0 if now is None else expiry.quiet_for(state, now)
-            yield name, expiry.standing(state, quiet, idle, is_done and now is not None)
 
-    def retire_leavers(self, notices: expiry.Notices) -> list[Record]:
-        records = []
-        for name, reason in expiry.leavers(self.swarms):
-            records += self._engine.retire(self.swarms[name], name)
-            if not self.swarms[name].scope_keys():
-                self._gone[name] = self.swarms.pop(name)
-            self._telemetry.swarms.forget([name])
-            self._telemetry.evictions.labels(reason).inc()
-            notices.add(name, reason)
-        return records
+        def is_done(name: str) -> bool:
+            return name not in reach.busy and self.swarms[name].peek(TIMERS)[Applied].own_offset < reach.position
+
+        return dict(self.standings(reach.now, idle, is_done))
+
+    def _on_retired(self, name: str, state: SwarmState, reason: expiry.Reason) -> None:
+        if name not in self.swarms:
+            self._gone[name] = state
+        self._telemetry.swarms.forget([name])
+        self._telemetry.evictions.labels(reason).inc()
 
     def _check_model(self, name: str, state: SwarmState, model: str) -> None:
         marks = state.scope(SWARM)[Marks]

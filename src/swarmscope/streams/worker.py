@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import operator
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from functools import partial
 
 from swarmscope.bus.topic_checks import check_topics
 from swarmscope.bus.topics import Topics
-from swarmscope.pipeline.host import collect_seldom
+from swarmscope.pipeline.host import Host, collect_seldom
 from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.settings import Settings
 from swarmscope.streams.detect import Detect
@@ -15,7 +17,6 @@ from swarmscope.streams.engine_process import start_engines
 from swarmscope.streams.health import serve_health
 from swarmscope.streams.intake import Intake
 from swarmscope.streams.outgoing import Convert
-from swarmscope.streams.second_process import SecondProcess
 from swarmscope.streams.stage import Stage
 from swarmscope.streams.telemetry import Telemetry
 
@@ -41,14 +42,17 @@ async def run_worker(
     telemetry = Telemetry(settings.metrics, [detector for detector, _ in settings.detectors()])
     stages: list[Stage] = []
     with serve_health(settings.metrics, telemetry, stages), ExitStack() as stack:
-        has_both = "intake" in names and "detect" in names
-        second = stack.enter_context(SecondProcess(settings, Intake.short_turns + 1)) if has_both else None
+        load, second = partial(_load_converter, settings), None
+        if "intake" in names and "detect" in names:  # so that the two stages use two cores
+            second = stack.enter_context(Host(load, "spawn", Intake.short_turns + Intake.long_turns))
         started = start_engines(settings, partitions[topics.internal]) if "detect" in names else ()
         engines = [stack.enter_context(engine) for engine in started]
-        for engine in engines:  # first, so that a broken rule stops the start without a wait for the model
-            await engine.wait_until_loaded()
-            telemetry.engines.append(engine.metrics)
-        convert = await asyncio.to_thread(_load_converter, settings, second) if "intake" in names else None
+        telemetry.engines += [engine.metrics for engine in engines]
+        for host in filter(None, (*engines, second)):  # a broken rule stops the start without a wait for the model
+            await asyncio.to_thread(host.wait_until_loaded)
+        convert = second and partial(second.iterate, operator.call)
+        if "intake" in names and not second:
+            convert = await asyncio.to_thread(load)
         if convert:
             stages.append(Intake(settings, telemetry, convert))
         if engines:
@@ -63,9 +67,7 @@ async def run_worker(
             await asyncio.wait(tasks, timeout=20)
 
 
-def _load_converter(settings: Settings, second: SecondProcess | None) -> Convert:
-    if second:
-        return second.wait_until_loaded()
+def _load_converter(settings: Settings) -> Convert:
     from swarmscope.streams.conversion import Converter  # it loads the models' libraries
 
     return Converter(settings)

@@ -1,4 +1,4 @@
-"""A replay's other processes change no record, and never leave the first one waiting."""
+"""A replay's second process changes no record, and never leaves the first one waiting."""
 
 import multiprocessing
 from datetime import timedelta
@@ -9,7 +9,7 @@ from support.traffic import HIKING
 
 from swarmscope import Monitor, Settings
 from swarmscope.ingest.reader import EventReader, Origin
-from swarmscope.pipeline.parallel_replay import ParallelReplay
+from swarmscope.pipeline.replay import Replay
 from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.times import EPOCH
@@ -40,23 +40,21 @@ def test_records_and_warnings_are_a_monitors_over_many_batches_and_too_many_swar
     assert len(monitor.swarms()) == 3 and "old" in monitor.swarms()
     assert "There are more than 3 swarms" in warnings[0]
     caplog.clear()
-    with ParallelReplay(capped, engines=4) as replay:
+    with Replay(capped) as replay:
         assert list(replay.as_json(talk(60))) == expected
     assert caplog.messages == warnings
 
 
-@pytest.mark.parametrize("dying", [0, 2], ids=["the preparer", "an engine"])
-def test_several_engines_keep_the_order_of_the_input_and_the_death_of_a_process_is_an_error(monkeypatch, dying):
-    monkeypatch.setattr("swarmscope.pipeline.parallel_replay._BYTES_AHEAD", 50_000)
+def test_the_order_of_the_input_is_kept_and_the_death_of_the_engine_is_an_error():
     start = list(talk(60))
     start.insert(7, EventReader(FAST).reject("junk", Origin({}, "1", EPOCH), None))
     expected = [record.to_json() for record in Monitor(FAST, activity=True).replay(start)]
     others = set(multiprocessing.active_children())
-    with ParallelReplay(FAST, activity=True, engines=4) as replay:
+    with Replay(FAST, activity=True) as replay:
         records = replay.as_json(chain(start, talk(10**6)))
         assert list(islice(records, len(expected))) == expected
-        processes = sorted(set(multiprocessing.active_children()) - others, key=lambda process: process.pid)
-        processes[dying].kill()
+        [process] = set(multiprocessing.active_children()) - others
+        process.kill()
         with pytest.raises(SwarmscopeError, match="ended early"):
             list(records)
-    assert [process.is_alive() for process in processes] == [False] * 5
+    assert not process.is_alive()
