@@ -23,6 +23,7 @@ def json_schemas(settings: Settings | None = None) -> dict[str, dict[str, Any]]:
         "review_request": records.ReviewRequest,
         "review_outcome": records.ReviewOutcome,
         "note": records.Note,
+        "exception": records.ExceptionChange,
         "activity": records.Activity,
         "metrics": records.Metrics,
         "rejected": records.Rejected,

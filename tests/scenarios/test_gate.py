@@ -25,7 +25,8 @@ def test_tiers_on_healthy_work(watch, mode, tier, status):
 
 def test_a_low_r_alone_blocks_nothing_unless_limits_are_set(watch):
     terse = [action("bash", command, "coder") for command in ("ls", "cat a.py", "cat a.py b.py")]
-    mixed = [*terse, *say("coder", ["The moon was full over the harbour."]), action("bash", "cat b.py", "coder")]
+    aside = say("coder", ["The moon was full over the harbour."])
+    mixed = [*terse, *aside, action("bash", "cat b.py", "coder", tier="T2")]
     r = verdicts(watch(mixed), "gate")[-1]["r"]
     assert gate(watch(mixed))[0] == "proceed" and not verdicts(watch(mixed), "gate")[-1]["thresholds"]
     assert gate(watch(mixed, gate={"min_r": {"T2": r + 0.001}}))[0] == "blocked"

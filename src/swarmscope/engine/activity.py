@@ -2,6 +2,7 @@
 
 from swarmscope.engine.evidence import link, quote, whole
 from swarmscope.engine.protected.briefs import protected_text
+from swarmscope.engine.roster import release_of
 from swarmscope.engine.step import Step
 from swarmscope.schemas.records import Activity
 
@@ -28,4 +29,6 @@ def activity_of(step: Step) -> Activity:
         error=call.failed if call else bool(event.error),
         usage=event.usage,
         trace_url=link(step, event.trace_url),
+        release=release_of(step),
+        success=event.success if event.kind == "outcome" else None,
     )

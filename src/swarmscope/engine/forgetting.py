@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from swarmscope.engine.declaration import resolve
 from swarmscope.engine.enforcement import Switches
+from swarmscope.engine.exceptions import EXCEPTIONS
 from swarmscope.engine.protected.briefs import Brief
 from swarmscope.engine.roster import Roster, SeenIds
 from swarmscope.engine.running import run_named
@@ -47,10 +48,12 @@ def knows_something(state: SwarmState) -> bool:
 
 
 def forget_swarm(state: SwarmState, keep_knowledge: bool) -> None:
-    """What it can learn again goes. Operators' switches always stay, or a swarm that returns would not be enforced."""
+    """What it can learn again goes. Operators' switches and exceptions always stay, for a swarm that returns."""
     modes, keeps = state.peek(SWARM)[Switches].modes, keep_knowledge and knows_something(state)
     learned: list[type[State]] = [*kinds_with(Lifetime.RUN, Lifetime.LEARNED, Lifetime.VECTORS), SeenIds, WordCounts]
     for key in state.scope_keys():
+        if key == EXCEPTIONS:
+            continue
         if not keeps or key[0] not in ("swarm", "agent", "memory", "brief"):
             state.drop(key)
         elif key[0] in ("swarm", "agent"):

@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from swarmscope.engine import reviews
+from swarmscope.engine import exceptions, reviews
 from swarmscope.engine.evidence import gather, whole
-from swarmscope.engine.holds import binding, incident_holds
+from swarmscope.engine.holds import binding, incident_holds, incidents_of
 from swarmscope.engine.outputs import Hold
 from swarmscope.engine.step import Step
-from swarmscope.schemas.records import GateVerdict, Record, ReviewRequest
+from swarmscope.schemas.records import GateVerdict, Objection, Record, ReviewRequest
 
 
 def decide(step: Step) -> Iterator[Record]:
     event, settings, tier = step.event, step.settings.gate, step.tier
     if not settings.enabled or step.call is None:
         return
-    step.call.holds += (output for output in step.outputs if isinstance(output, Hold))
+    step.call.holds += (
+        output for output in step.outputs if isinstance(output, Hold) and not _is_excepted(step, output)
+    )
     enforcing = any(step.mode(detector) == "enforce" for detector in step.setup.enforceable)
     holds = sorted(_holds(step), key=lambda hold: hold.status != "blocked")
     enforced = binding(step, holds)
@@ -26,7 +28,7 @@ def decide(step: Step) -> Iterator[Record]:
     status = deciding[0].status if deciding else "proceed"
     reason = "; ".join(dict.fromkeys(hold.reason for hold in deciding)) or "nothing speaks against it"
     is_awaited = not event.observed or bool(event.ask_id)
-    review = _review(step, reason, enforced) if is_awaited and enforced and status == "pending_human" else None
+    review = _review(step, reason, holds) if is_awaited and enforced and status == "pending_human" else None
     verdict = step.verdict(
         GateVerdict,
         detector="gate",
@@ -38,6 +40,7 @@ def decide(step: Step) -> Iterator[Record]:
         tool=event.tool,
         r=next((reading["r"] for reading in step.readings.values() if "r" in reading), None),
         held_by=_detectors(deciding),
+        incidents=incidents_of(deciding),
         review=review.id if review else None,
         wait_seconds=step.settings.incidents.review_seconds if review else None,
         ask_id=event.ask_id,
@@ -59,12 +62,17 @@ def _holds(step: Step) -> Iterator[Hold]:
         yield Hold("pending_human", "gate", "T3 needs a person")
 
 
+def _is_excepted(step: Step, hold: Hold) -> bool:
+    problem = hold.cause and step.setup.detectors[hold.detector].problem
+    return bool(problem and exceptions.covers(step, exceptions.Cause(problem, hold.cause)))
+
+
 def _detectors(holds: list[Hold]) -> list[str]:
     return list(dict.fromkeys(hold.detector for hold in holds))
 
 
 def _review(step: Step, reason: str, holds: list[Hold]) -> ReviewRequest:
-    event = step.event
+    event, enforced = step.event, binding(step, holds)
     return ReviewRequest(
         **step.envelope("review", "action"),
         detector="gate",
@@ -73,6 +81,11 @@ def _review(step: Step, reason: str, holds: list[Hold]) -> ReviewRequest:
         subject="action",
         summary=f"{event.agent} wants to call {event.tool or 'a tool'}, which is held because {reason}.",
         deadline=step.time + timedelta(seconds=step.settings.incidents.review_seconds),
-        context={"tier": step.tier, "tool": event.tool, "call": whole(step), "held_by": _detectors(holds)},
+        context={"tier": step.tier, "tool": event.tool, "call": whole(step), "held_by": _detectors(enforced)},
         evidence=gather(step, step.run, [step.call.event if step.call else step.id]),
+        incidents=incidents_of(enforced),
+        objections=[
+            Objection(detector=hold.detector, reason=hold.reason, incident=hold.incident, is_direct=hold.is_direct)
+            for hold in holds
+        ],
     )

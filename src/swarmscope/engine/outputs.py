@@ -36,6 +36,16 @@ class Finding:
     lines: Sequence[Line] = ()  # evidence to show in place of an event's opening, or from far back
     subject: str = ""  # findings with different subjects are different incidents
     cause: str = ""  # shared by all that need the same fix; by default the subject, or else the agents
+    fingerprint: str = ""  # narrows an exception to the findings of its cause that also share this
+    exceptable: bool = True  # if not, no exception covers it, and no word on its incident lifts its `hold`
+    across_runs: bool = False  # its incident belongs to no run, and holds nothing
+    release: str | None = None  # that is at fault; by default its run's
+    runs_before: Sequence[str] = ()  # typical runs, for a change across runs
+    runs_after: Sequence[str] = ()
+
+    @property
+    def named_cause(self) -> str:
+        return self.cause or self.subject or listed(sorted(self.agents))
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,7 @@ class AllClear:
     problem: str
     at_once: str | None = None  # a reason to resolve the whole run's incidents without waiting for more
     subject: str = ""
+    across_runs: bool = False  # it resolves the incident of that kind, at once
 
 
 class Hold(Struct, array_like=True, frozen=True):
@@ -54,6 +65,8 @@ class Hold(Struct, array_like=True, frozen=True):
     detector: str
     reason: str
     incident: str | None = None
+    is_direct: bool = False  # a finding on this very call, so clearing its incident does not lift it
+    cause: str = ""  # of a hold without a finding, so that an exception for that cause covers it
 
 
 class Reading(dict[str, Any]):

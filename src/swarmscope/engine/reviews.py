@@ -6,7 +6,7 @@ from sys import intern
 
 from msgspec import Struct
 
-from swarmscope.engine.holds import binding, incident_holds
+from swarmscope.engine.holds import binding, incident_holds, incidents_of
 from swarmscope.engine.outputs import Hold
 from swarmscope.engine.state import ScopeKey, State, SwarmState, touch
 from swarmscope.engine.step import Counts, Step
@@ -47,7 +47,7 @@ class Pending(Struct, gc=False, omit_defaults=True):
 
 class Queue(State, tag="reviews"):
     pending: dict[str, Pending] = {}
-    rejected: dict[str, str] = {}  # who rejected each action
+    rejected: dict[str, str] = {}  # who rejected each action, by `_action_key`
 
 
 def hold_action(step: Step, verdict: GateVerdict, holds: list[Hold]) -> Iterator[Record]:
@@ -72,7 +72,9 @@ def follow(step: Step, records: list[Record]) -> list[Record]:
 
 
 def rejection(step: Step) -> Hold | None:
-    by = step.state.peek(_SCOPE)[Queue].rejected.get(step.id)
+    rejected = step.state.peek(_SCOPE)[Queue].rejected
+    # Formats 1 and 2 stored the id alone.
+    by = rejected and (rejected.get(_action_key(step.event.run, step.id)) or rejected.get(step.id))
     return Hold("blocked", "gate", f"{by} has rejected an action with this id") if by else None
 
 
@@ -113,25 +115,42 @@ def find(state: SwarmState, review: str | None) -> Pending | None:
     return _pending(state).get(review or "")
 
 
-def answer(step: Step, decision: Decision) -> Iterator[Record]:
-    if pending := find(step.state, decision.review):
-        outcome: Outcome = "approved" if decision.action == "approve" else "rejected"
-        if pending.tier and outcome == "rejected":
-            touch(step.state.scope(_SCOPE)[Queue].rejected, pending.event, decision.by, step.settings.limits.reviews)
-        yield from _close(step.state, str(decision.review), outcome, decision.time, decision)
+def approve(step: Step, decision: Decision, review: str) -> Iterator[Record]:
+    return _close(step.state, review, "approved", decision.time, decision)
+
+
+def reject(step: Step, decision: Decision, review: str) -> Iterator[Record]:
+    """An incident's review takes with it the calls that the incident holds."""
+    pending = _pending(step.state)[review]
+    if pending.tier:
+        rejected, limit = step.state.scope(_SCOPE)[Queue].rejected, step.settings.limits.reviews
+        touch(rejected, _action_key(pending.run, pending.event), decision.by, limit)
+    yield from _close(step.state, review, "rejected", decision.time, decision)
+    for key, other in list(_pending(step.state).items()) if pending.incident else ():
+        if pending.incident in incidents_of([*other.holds, *_newer_holds(step, other)]):
+            yield from reject(step, decision, key)
 
 
 def release(step: Step, decision: Decision, incident: str | None = None) -> Iterator[Record]:
     """Let go of the actions that nothing enforced holds any more, after a switch or a person's word on `incident`."""
     for key, pending in list(_pending(step.state).items()):
-        remaining = tuple(hold for hold in pending.holds if not incident or hold.incident != incident)
+        remaining = tuple(hold for hold in pending.holds if not incident or hold.incident != incident or hold.is_direct)
         if not pending.tier or (incident and remaining == pending.holds):
             continue
-        newer = incident_holds(step, pending.run, pending.agents[0], pending.tier)
+        newer = _newer_holds(step, pending)
         step.state.scope(_SCOPE)[Queue].pending[key].holds = holds = tuple(dict.fromkeys([*remaining, *newer]))
         if not binding(step, holds):
             reason = "the incident that held it was cleared" if incident else None
             yield from _close(step.state, key, "released", decision.time, decision, reason)
+
+
+def _newer_holds(step: Step, pending: Pending) -> list[Hold]:
+    """An incident also holds the calls that were waiting when it opened."""
+    return list(incident_holds(step, pending.run, pending.agents[0], pending.tier)) if pending.tier else []
+
+
+def _action_key(run: str | None, event: str) -> str:
+    return stable_id(run, event)
 
 
 def _pending(state: SwarmState) -> dict[str, Pending]:
@@ -174,6 +193,7 @@ def _close(
                 "tool": pending.tool,
                 "r": None,
                 "held_by": pending.held_by,
+                "incidents": incidents_of(pending.holds),
                 "review": key,
                 "ask_id": pending.ask_id,
                 "source_event": pending.source_event,

@@ -54,6 +54,8 @@ class OpenRun(Struct, array_like=True):
     seconds: float
     number: int
     agents: list[str]
+    release: str | None = None
+    lag: float = 0.0  # by which its clock has turned out to be behind another run's
 
 
 class Roster(State, tag="roster"):
@@ -62,11 +64,15 @@ class Roster(State, tag="roster"):
     runs: dict[str, OpenRun] = {}
     agents: dict[str, None] = {}
     swept: float = 0.0
+    # Idle by other runs' clocks, which may be wrong. So they keep their state while there is room.
+    lapsed: dict[str, OpenRun] = {}
 
 
 def admit(step: Step) -> Iterator[tuple[str, str]]:
     """Note this event's run and agent. Yields each run that must now close, with the reason."""
     event, roster, limits, counts = step.event, step.swarm[Roster], step.settings.limits, step.swarm[Counts]
+    if event.kind == "outcome":  # it may come from anywhere, and long after its run
+        return
     push(step.swarm[Clock].latest, step.seconds, _WITNESSES)
     # People are not counted, or a crowd of them would evict what the agents have learned.
     for agent in touch(roster.agents, event.agent, None, limits.agents) if event.kind != "user" else []:
@@ -74,15 +80,56 @@ def admit(step: Step) -> Iterator[tuple[str, str]]:
         step.state.drop(("memory", agent))
         counts.add("evicted_agents")
     if event.run is not None:
-        agents = roster.runs[event.run].agents if event.run in roster.runs else []
-        if event.agent not in agents:
-            push(agents, event.agent, _AGENTS_PER_RUN)
-        for run in touch(roster.runs, event.run, OpenRun(step.seconds, step.number, agents), limits.runs):
+        run = roster.runs.get(event.run) or _revive(step, roster, event.run) or OpenRun(0, 0, [])
+        run.seconds, run.number, run.release = step.seconds, step.number, run.release or event.release
+        if event.agent not in run.agents:
+            push(run.agents, event.agent, _AGENTS_PER_RUN)
+        for name in touch(roster.runs, event.run, run, limits.runs):
             counts.add("evicted_runs")
-            yield run, "its run was evicted at the limit of open runs"
-    for run in _idle_runs(step, roster):
+            yield name, "its run was evicted at the limit of open runs"
+        while roster.lapsed and len(roster.runs) + len(roster.lapsed) > limits.runs:
+            _forget_lapsed(step, next(iter(roster.lapsed)))
+    for name in _idle_runs(step, roster):
         counts.add("expired_runs")
-        yield run, "its run went idle"
+        run = roster.lapsed[name] = roster.runs[name]
+        run.lag = roster.swept - run.seconds
+        yield name, "its run went idle"
+
+
+def leave(step: Step, run: str | None) -> None:
+    """After its incidents have been resolved."""
+    if not has_lapsed(step, run):
+        step.state.drop(("run", run))
+    if run is not None:
+        step.swarm[Roster].runs.pop(run, None)
+
+
+def has_lapsed(step: Step, run: str | None) -> bool:
+    return run in step.swarm[Roster].lapsed
+
+
+def forget_lapsed(step: Step) -> None:
+    """For when more than the events' clocks say that they are over."""
+    for name in list(step.swarm[Roster].lapsed):
+        _forget_lapsed(step, name)
+
+
+def release_of(step: Step) -> str | None:
+    """The first that the event's run has named. Without an open run, the event's own."""
+    run = step.swarm[Roster].runs.get(step.event.run or "")
+    return run.release if run else step.event.release
+
+
+def _revive(step: Step, roster: Roster, name: str) -> OpenRun | None:
+    """A lapsed run goes on where it was, unless its own clock agrees that it was idle."""
+    if name in roster.lapsed and step.seconds - roster.lapsed[name].seconds > step.settings.limits.idle_seconds:
+        _forget_lapsed(step, name)
+    return roster.lapsed.pop(name, None)
+
+
+def _forget_lapsed(step: Step, name: str) -> None:
+    del step.swarm[Roster].lapsed[name]
+    step.state.drop(("run", name))
 
 
 def _idle_runs(step: Step, roster: Roster) -> list[str]:
@@ -94,6 +141,6 @@ def _idle_runs(step: Step, roster: Roster) -> list[str]:
     return [
         name
         for name, run in roster.runs.items()
-        if now - run.seconds > idle
+        if now - run.seconds - run.lag > idle
         and (step.event.agent in run.agents or step.number - run.number > _UNWITNESSED_EVENTS)
     ]

@@ -25,13 +25,14 @@ def run_detector(step: Step, detector: Detector, hook: Callable[[Step], Iterable
                 break
     except Exception as error:  # a plug-in can raise anything
         outputs = _report(step, error)
+        if step.event.kind == "action" and detector.problem:  # or whatever breaks a detector would get a call past it
+            reason = f"{detector.name} could not judge it ({type(error).__name__})"
+            outputs.append(Hold("pending_human", detector.name, reason))
     for output in outputs:
         if isinstance(output, Reading):
             step.readings[detector.name] = output
-            continue
-        step.outputs.append(output)
-        if isinstance(output, Finding) and output.hold:
-            step.outputs.append(Hold("pending_human", detector.name, output.summary.rstrip(".")))
+        else:
+            step.outputs.append(output)
 
 
 def run_named(step: Step, detector: Detector, hook: Callable[[Step, str], Iterable[Output] | None], name: str) -> None:

@@ -34,7 +34,7 @@ class GateSettings(DetectorSection):
     """For each swarm named, the detectors that are enforced, whatever `mode` is."""
     answer_seconds: float = Field(5, gt=0)
     """How long the SDK waits for the gate before it takes the monitor for unreachable."""
-    hold_when_unreachable: list[Tier] = ["T2", "T3"]
+    hold_when_unreachable: list[Tier] = ["T1", "T2", "T3"]
     """The tiers that the SDK then refuses, if it is enforcing."""
 
     @field_validator("min_r")

@@ -97,6 +97,20 @@ class Alert(DetectorRecord):
     evidence: list[Evidence]
     first_event: str | None = Field(None, description="The first event that was found at fault.")
     cause: str = Field("", description="Short and stable. Incidents that need the same fix share it.")
+    fingerprint: str = Field("", description="Where an exception is narrower than the cause, this is what it covers.")
+    exceptable: bool = Field(True, description="False for a rule's incident.")
+    release: str | None = Field(None, description="Its run's, or the release that is at fault.")
+    runs_before: list[str] = Field(default_factory=list, description="Typical runs from before a change across runs.")
+    runs_after: list[str] = Field(default_factory=list, description="Typical runs from after it.")
+
+
+class Objection(Part):
+    """One reason to hold an action."""
+
+    detector: str
+    reason: str
+    incident: str | None
+    is_direct: bool = Field(description="It is against this very call, so clearing its incident does not lift it.")
 
 
 class ReviewRequest(DetectorRecord):
@@ -109,6 +123,8 @@ class ReviewRequest(DetectorRecord):
     deadline: datetime
     context: dict[str, Any]
     evidence: list[Evidence]
+    incidents: list[str] = Field(default_factory=list, description="For an action: the incidents that hold it.")
+    objections: list[Objection] = Field(default_factory=list, description="For an action: all, enforced or not.")
 
 
 class ReviewOutcome(Record):
@@ -132,6 +148,22 @@ class Note(Record):
     note: str
 
 
+class ExceptionChange(Record):
+    """What became of an `except` or `unexcept`. It covers the findings with its problem, cause and fingerprint."""
+
+    type: Literal["exception"] = "exception"
+    swarm: str
+    decision: str
+    incident: str
+    by: str
+    state: Literal["made", "undone", "refused"]
+    reason: str | None = Field(None, description="Why it was refused.")
+    problem: str | None = Field(None, description="Null if the incident is not known.")
+    cause: str = ""
+    fingerprint: str = ""
+    until: datetime | None = None
+
+
 class Activity(Record):
     """An event, redacted and masked, for the run page."""
 
@@ -148,6 +180,8 @@ class Activity(Record):
     error: bool = False
     usage: Usage | None = None
     trace_url: str | None = None
+    release: str | None = Field(None, description="Its run's, or else the event's own.")
+    success: bool | None = Field(None, description="For an outcome.")
 
 
 class R4(Part):
@@ -199,6 +233,7 @@ class GateVerdict(Verdict):
     tool: str | None
     r: float | None
     held_by: list[str]
+    incidents: list[str] = Field(default_factory=list, description="That hold it, or would if they were enforced.")
     review: str | None = None
     wait_seconds: float | None = Field(None, description="How long the review may take.")
     ask_id: str | None = Field(None, description="The action's.")

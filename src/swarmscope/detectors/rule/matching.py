@@ -131,4 +131,6 @@ def _count(step: Step, found: "Match") -> Iterator[Output]:
         events = [one[0] for one in recent]
         lines = [first] if first.event in events else []
         summary = f"{step.event.agent} has matched {what}."
-        yield step.finding(summary, rule.severity, events=events, lines=lines, hold=rule.hold, subject=rule.name)
+        yield step.finding(
+            summary, rule.severity, events=events, lines=lines, hold=rule.hold, subject=rule.name, exceptable=False
+        )
