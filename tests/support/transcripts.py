@@ -34,7 +34,7 @@ def claude_loop(times=6):
     return lines
 
 
-def codex(kind, payload_type=None, **payload):
+def codex(kind, payload_type=None, /, **payload):
     typed = {"type": payload_type} if payload_type else {}
     return {"timestamp": "2026-01-31T09:00:00.000Z", "type": kind, "payload": typed | payload}
 

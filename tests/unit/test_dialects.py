@@ -129,6 +129,7 @@ def test_claude_code_tells_a_persons_words_from_the_programs(read, tally):
     assert [(event.kind, event.text, event.error) for event in events] == [
         ("user", "/fix 7", None),
         ("user", "Use <b>tabs</b>.", None),
+        ("user", None, "interrupted"),
         ("user", "Test it too.", None),
         ("message", "API Error: 529", True),
     ]
@@ -200,7 +201,7 @@ def test_codex_briefs_sub_agents_and_real_repeats(read):
     assert [(event.kind, event.agent, event.run) for event in events] == [
         *[("instructions", "assistant", "s1")] * 2,
         *[("user", "user", "s1")] * 2,
-        ("instructions", "explorer", "s2"),
+        ("instructions", "explorer-s2", "s2"),
     ]
 
 

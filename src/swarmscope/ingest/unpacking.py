@@ -32,9 +32,11 @@ class Unpacker:
         self._own_names = settings.fields
         self._tally = tally
         self._spans = Memory()
+        self._common: dict[type, Any] = {}
 
     def log(self, recorded: bool = False, forced: Dialect | None = None) -> Log:
-        return Log(self._rename, self._recognise, self._spans, recorded, forced, dialect=forced)
+        common = self._common if recorded else {}
+        return Log(self._rename, self._recognise, self._spans, recorded, forced, dialect=forced, common=common)
 
     def unpack(self, records: Iterable[Any], log: Log) -> Iterator[Json | BadEventError]:
         """The fields of each event, not yet checked. A bad record costs no other."""

@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from swarmscope.ingest.dialects import openai_chat
-from swarmscope.ingest.dialects.conversation import ASSISTANT, Call, Conversation, added, answered, said, unread_parts
+from swarmscope.ingest.dialects.conversation import (
+    ASSISTANT,
+    Conversation,
+    ToolUse,
+    added,
+    answered,
+    said,
+    unread_parts,
+)
 from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, as_object, objects, type_of
 from swarmscope.schemas.events import text_of
 
@@ -43,7 +51,7 @@ def assistant_events(content: Any, fields: Json, log: Log) -> Iterator[Found]:
             turn.append(block)
             continue
         rest = [part for part in turn if not _is_call(part)]
-        calls = [Call(part.get("id"), part.get("name"), part.get("input")) for part in turn if _is_call(part)]
+        calls = [ToolUse(part.get("id"), part.get("name"), part.get("input")) for part in turn if _is_call(part)]
         yield from unread_parts(rest)
         if (text := text_of(rest)) is not None or calls:
             yield from said(log, fields, text, calls)

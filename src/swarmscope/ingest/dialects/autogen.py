@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from swarmscope.ingest.decoding import json_in
-from swarmscope.ingest.dialects.conversation import COPIES, REASONING, Call, Conversation, answered, said
+from swarmscope.ingest.dialects.conversation import COPIES, REASONING, Conversation, ToolUse, answered, said
 from swarmscope.ingest.dialects.dialect import (
     Dialect,
     Found,
@@ -88,8 +88,8 @@ def _spoken(content: Any, fields: Json, log: Log) -> Iterator[Found]:
         yield from said(log, fields, content)
 
 
-def _calls(content: Any) -> list[Call]:
-    return [Call(call.get("id") or None, call.get("name"), call.get("arguments")) for call in objects(content)]
+def _calls(content: Any) -> list[ToolUse]:
+    return [ToolUse(call.get("id") or None, call.get("name"), call.get("arguments")) for call in objects(content)]
 
 
 def _results(content: Any, fields: Json, log: Log) -> Iterator[Found]:

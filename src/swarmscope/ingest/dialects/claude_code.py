@@ -1,40 +1,33 @@
 """Claude Code: a transcript from ~/.claude/projects, or what `--output-format stream-json` prints."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from swarmscope.ingest.dialects import claude_notices as notices
 from swarmscope.ingest.dialects.anthropic import assistant_events, user_events
-from swarmscope.ingest.dialects.conversation import ASSISTANT, PROGRAM_NOTES, amounts
-from swarmscope.ingest.dialects.dialect import (
-    Dialect,
-    Found,
-    Json,
-    Log,
-    Skipped,
-    as_object,
-    objects,
-    remember,
-    type_of,
-)
+from swarmscope.ingest.dialects.claude_lines import Order, blocks_of, unwrapped
+from swarmscope.ingest.dialects.conversation import PROGRAM_NOTES, Conversation, amounts, interrupted, typed
+from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, Skipped, as_object, objects, remember, type_of
+from swarmscope.ingest.dialects.sessions import ASSISTANT, INBOX, agent_of, call_id, swarm_of
+from swarmscope.schemas.events import text_of
 from swarmscope.schemas.records import stable_id
+from swarmscope.schemas.stops import REFUSED
 
-_OPENING_LINES = {"summary", "file-history-snapshot", "queue-operation", "permission-mode", "progress", "system"}
-# What the program writes into the user's turn.
-_NOTE = re.compile(
-    r"<(system-reminder|local-command-[a-z]{1,12}|bash-[a-z]{1,12}|ide_[a-z_]{1,24}|command-message|"
-    r"task-notification|teammate-message|user-prompt-submit-hook)[ >].*?(?:</\1>|\Z)|"
-    r"\[Request interrupted by user[a-z ]{0,24}\]",
-    re.DOTALL,
-)
-_COMMAND_TAG = re.compile(r"</?command-(?:name|args)>")
+# Besides these, its bookkeeping has names with a hyphen, and there are more with each version.
+_OPENING_LINES = {"summary", "progress", "system", "mode", "tag"}
 
 
-class _Session:
+class _Team:
     def __init__(self) -> None:
-        self.roles: dict[str, Any] = {}  # the type of sub-agent that a call started, by the call's id and its prompt
+        self.swarms: dict[str, str] = {}  # by session
+        self.tasks: dict[str, Json] = {}  # the calls that start sub-agents, by their ids and their prompts
         self.names: dict[str, str] = {}  # of sub-agents, by their ids and their lines' ids
+
+
+class _Transcript:
+    def __init__(self) -> None:
         self.billed: dict[str, Json] = {}
+        self.command: object = object()  # the line of the last slash command
 
 
 def _is_line(record: Json) -> bool:
@@ -47,99 +40,132 @@ def _matches(record: Json) -> bool:
     if record["type"] in ("user", "assistant"):
         return "content" in as_object(record.get("message"))
     ids = record.keys() & {"session_id", "leaf_uuid", "message_id"}
-    return bool(ids) and (
-        record["type"] in _OPENING_LINES or "parent_uuid" in record or record["type"].endswith("title")
-    )
+    return bool(ids) and (record["type"] in _OPENING_LINES or "parent_uuid" in record or "-" in record["type"])
 
 
 def _read(line: Json, log: Log) -> Iterator[Found]:
-    line = _unwrapped(line, log)
-    kind, message, session = type_of(line), as_object(line.get("message")), log.state(_Session)
-    sub_agent = _sub_agent(line, session)
-    if kind not in ("user", "assistant"):
-        yield Skipped(f"`{kind}` lines")
-        return
-    run, own_id = line.get("session_id"), line.get("uuid")
-    # A session that is resumed or forked copies lines, with their ids.
-    fields = {"id": f"{run}.{own_id}" if run and own_id else own_id, "run": run, "time": line.get("timestamp")}
-    if _is_from_the_program(line):
-        yield PROGRAM_NOTES
-    elif kind == "assistant":
-        _note_sub_agents(message, session)
-        fields |= {"agent": sub_agent or ASSISTANT, "error": line.get("is_api_error_message") or None}
-        yield from assistant_events(message.get("content"), fields | {"usage": _new_usage(message, session)}, log)
+    line, swarms = unwrapped(line, log), log.shared(_Team).swarms
+    if swarm := swarms.get(str(line.get("session_id"))) or swarm_of(line.get("cwd"), log.path):
+        remember(swarms, str(line.get("session_id")), swarm)
+    if type_of(line) in ("user", "assistant"):
+        log.state(Order).lines.append(line | {"swarm": swarm})
+        yield from _finish(log, is_over=False)
     else:
+        yield Skipped(f"`{type_of(line)}` lines")
+
+
+def _finish(log: Log, is_over: bool = True) -> Iterator[Found]:
+    conversation = log.state(Conversation)
+    for line in log.state(Order).ready(conversation.made, is_over):
+        run = conversation.session = line.get("session_id")
+        own_id = line.get("uuid")
+        # A session that is resumed or forked copies lines, with their ids.
+        fields = {"id": f"{run}.{own_id}" if run and own_id else own_id, "time": line.get("timestamp")}
+        fields |= {"swarm": line["swarm"], "run": run, "agent": _speaker(line, log)}
+        yield from _assistant(line, fields, log) if line["type"] == "assistant" else _user(line, fields, log)
+
+
+def _assistant(line: Json, fields: Json, log: Log) -> Iterator[Found]:
+    message, error = as_object(line.get("message")), line.get("is_api_error_message") or None
+    if message.get("model") == "<synthetic>" and not error:
+        yield PROGRAM_NOTES
+        return
+    for call in blocks_of(line, "tool_use"):
+        if (task := as_object(call.get("input"))).get("subagent_type") or call.get("name") in ("Task", "Agent"):
+            started = {"role": task.get("subagent_type") or "general-purpose", "call": call.get("id")}
+            remember(log.shared(_Team).tasks, str(call.get("id")), started)
+            remember(log.shared(_Team).tasks, stable_id(str(task.get("prompt"))), started)
+    usage = _new_usage(message, log.state(_Transcript).billed)
+    yield from assistant_events(message.get("content"), fields | {"error": error, "usage": usage}, log)
+
+
+def _user(line: Json, fields: Json, log: Log) -> Iterator[Found]:
+    for found in user_events(as_object(line.get("message")).get("content"), fields, log):
+        if not isinstance(found, dict):
+            yield found
+        elif found["kind"] == "result":
+            yield from _result(found, line, fields, log)
+        else:
+            yield from _turn(str(found["text"]), line, fields, log)
+
+
+def _result(result: Json, line: Json, fields: Json, log: Log) -> Iterator[Found]:
+    """A person speaks through a result when refusing its call, or answering its question."""
+    content = result["text"] if result.get("error") else ""
+    notice = content if isinstance(content, str) else "\n".join(str(part.get("text")) for part in objects(content))
+    stop, words = notices.stop_of(notice), ""
+    if stop == REFUSED:
+        notice, words = notices.without_reason(notice)
+    elif result.get("tool") == "AskUserQuestion":
+        words = "\n".join(map(str, as_object(as_object(line.get("tool_use_result")).get("answers")).values()))
+    yield result | {"error": stop, "text": notice} if stop else result
+    fields = fields | {"id": result.get("id") and f"{result['id']}.turn"}
+    if words:
+        yield typed(log, fields, words)
+    elif notices.ESCAPE.match(notice) and fields["agent"] == ASSISTANT:
+        yield from interrupted(log, fields)
+
+
+def _turn(text: str, line: Json, fields: Json, log: Log) -> Iterator[Found]:
+    transcript, team = log.state(_Transcript), log.shared(_Team)
+    if (report := notices.report_in(text)) and (task := team.tasks.get(str(report.call))):
+        sender = team.names.get(report.task) or agent_of(report.task, task["role"])
+        sent = {"agent": sender, "to": [fields["agent"]], "reply_to": call_id(fields["run"], report.call)}
+        yield fields | sent | {"text": report.text, "reporter": INBOX}
+        return
+    if notices.ESCAPE.match(text) and fields["agent"] == ASSISTANT:
+        yield from interrupted(log, fields | {"id": fields["id"] and f"{fields['id']}.esc"})
+    if notices.is_command(text):
+        transcript.command = line.get("uuid") or object()
+    words, notes = notices.own_words(text)
+    is_skill = line.get("is_meta") and (line.get("source_tool_use_id") or line.get("parent_uuid") == transcript.command)
+    if (notes and not words) or (_is_from_the_program(line) and not is_skill):
+        yield PROGRAM_NOTES
+        return
+    if notes:
+        yield Skipped(PROGRAM_NOTES.what, notes)
+    if is_skill or line.get("plan_content") or fields["agent"] != ASSISTANT:
         # What a sub-agent is told comes from its parent, and not from a person.
-        fields |= {"agent": sub_agent, "kind": "instructions"} if sub_agent else {"agent": "user"}
-        for found in user_events(message.get("content"), fields, log):
-            yield from _own_words(found) if isinstance(found, dict) and found["kind"] == "user" else [found]
-
-
-def _unwrapped(line: Json, log: Log) -> Json:
-    """A sub-agent's line within a report of progress, or what the user typed while the agent worked."""
-    progress, attachment = as_object(line.get("data")), as_object(line.get("attachment"))
-    if progress.get("type") == "agent_progress" and (inner := as_object(progress.get("message"))):
-        sub_agent = {"agent_id": progress.get("agentId"), "is_sidechain": True}
-        return line | log.rename(inner) | sub_agent | {"parent_tool_use_id": line.get("parent_tool_use_id")}
-    if attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
-        typed = {"type": "user", "message": {"content": attachment.get("prompt")}}
-        return line | typed | {"is_meta": attachment.get("isMeta"), "origin": attachment.get("origin")}
-    return line
+        call = log.sidecar.get("toolUseId") or _task(line, team).get("call")
+        reply_to = call_id(fields["run"], call) if call and fields["run"] else None
+        yield fields | {"kind": "instructions", "text": words, "reply_to": reply_to}
+    else:
+        yield typed(log, fields, words)
 
 
 def _is_from_the_program(line: Json) -> bool:
-    message = as_object(line.get("message"))
-    if line["type"] == "assistant":
-        return message.get("model") == "<synthetic>" and not line.get("is_api_error_message")
-    if any(type_of(block) == "tool_result" for block in objects(message.get("content"))):
-        return False
     is_marked = line.get("is_meta") or line.get("is_compact_summary") or line.get("is_synthetic")
     return bool(is_marked) or (
         as_object(line.get("origin")).get("kind", "human") != "human" and not line.get("agent_id")
     )
 
 
-def _own_words(turn: Json) -> Iterator[Found]:
-    text, notes = _NOTE.subn("", str(turn["text"]))
-    if notes:
-        yield Skipped(PROGRAM_NOTES.what, notes)
-    if _COMMAND_TAG.search(text):
-        text = " ".join(_COMMAND_TAG.sub(" ", text).split())
-    if text.strip() or not notes:
-        yield turn | {"text": text.strip() if notes else text}
-
-
-def _note_sub_agents(message: Json, session: _Session) -> None:
-    for block in objects(message.get("content")):
-        if role := as_object(block.get("input")).get("subagent_type"):
-            remember(session.roles, str(block.get("id")), role)
-            remember(session.roles, stable_id(str(block["input"].get("prompt"))), role)
-
-
-def _sub_agent(line: Json, session: _Session) -> str | None:
-    """Each has a name of its own: several of one type work side by side, and their calls are no repeats."""
-    call = line.get("parent_tool_use_id") if line["type"] != "progress" else None
+def _speaker(line: Json, log: Log) -> str:
+    team, call = log.shared(_Team), line.get("parent_tool_use_id")
     if not line.get("is_sidechain") and not call:
-        return None
+        return ASSISTANT
     key = line.get("agent_id") or call
-    name = session.names.get(str(key or line.get("parent_uuid")))
-    if name is None:
-        prompt = as_object(line.get("message")).get("content")
-        prompt = next((block.get("text") for block in objects(prompt)), prompt)
-        role = session.roles.get(str(call)) or session.roles.get(stable_id(str(prompt)), "subagent")
-        name = f"{role}-{str(key or line.get('uuid'))[-8:]}"
-    remember(session.names, str(key or line.get("uuid")), name)
+    name = team.names.get(str(key or line.get("parent_uuid")))
+    role = None if name else log.sidecar.get("agentType") or _task(line, team).get("role")
+    name = name or agent_of(key or str(line.get("uuid")), role)
+    remember(team.names, str(key or line.get("uuid")), name)
     return name
 
 
-def _new_usage(message: Json, session: _Session) -> Json:
+def _task(line: Json, team: _Team) -> Json:
+    prompt: Any = as_object(line.get("message")).get("content")
+    prompt = text_of(blocks_of(line, "text")[:1]) or prompt
+    return team.tasks.get(str(line.get("parent_tool_use_id"))) or team.tasks.get(stable_id(str(prompt)), {})
+
+
+def _new_usage(message: Json, billed: dict[str, Json]) -> Json:
     """An answer is written as one line a block, each with the usage of the whole answer so far."""
     usage = amounts(message.get("usage"))
     if (answer := message.get("id")) is None:
         return usage
-    before = session.billed.get(str(answer), {})
-    remember(session.billed, str(answer), before | {name: max(n, before.get(name, 0)) for name, n in usage.items()})
+    before = billed.get(str(answer), {})
+    remember(billed, str(answer), before | {name: max(n, before.get(name, 0)) for name, n in usage.items()})
     return {name: n - before.get(name, 0) for name, n in usage.items() if n > before.get(name, 0)}
 
 
-DIALECT = Dialect("claude-code", _matches, _read, continues=_is_line)
+DIALECT = Dialect("claude-code", _matches, _read, continues=_is_line, finish=_finish)

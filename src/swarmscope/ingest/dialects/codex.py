@@ -4,31 +4,38 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from swarmscope.ingest.dialects.codex_threads import Thread
 from swarmscope.ingest.dialects.codex_tools import plain_output, printed_step
 from swarmscope.ingest.dialects.conversation import (
     ASSISTANT,
     COPIES,
     PROGRAM_NOTES,
+    Conversation,
     added,
+    interrupted,
     said,
+    typed,
     unread_parts,
 )
 from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, Skipped, as_object, type_of
 from swarmscope.ingest.dialects.openai_responses import item_events
 from swarmscope.schemas.events import text_of
+from swarmscope.schemas.records import stable_id
 
 _LINES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted"}
 _PRINTED_LINES = {"thread.started", "item.completed"}
 _SHOWN_MESSAGES = {"user_message": "user", "agent_message": "assistant"}
 _BRIEFS = ("# AGENTS.md instructions", "<user_instructions>", "<skill>")
+_WARNINGS = ("Warning: apply_patch was requested", "Warning: The maximum number of", "Another language model started")
+_EDITORS_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_REQUEST = "## My request for Codex:"
 _NOTE = re.compile(r"<([a-z]{1,24}+(?:[_ ][a-z]{1,24}+){1,5}+)[ >]|</?image\b")
 
 
 class _Session:
     def __init__(self) -> None:
-        self.run: Any = None
-        self.parent: Any = None
-        self.agent = ASSISTANT
+        self.thread = Thread({})
+        self.has_own_ids = False  # `codex exec` prints a resumed thread's lines without the earlier ones
         self.recorded_roles: set[str] = set()  # those whose messages have come as items
         self.shown: dict[str, Any] = {}  # by role, a message that so far has only come as an event
         self.total: Any = None
@@ -47,22 +54,38 @@ def _matches(record: Json) -> bool:
 def _read(line: Json, log: Log) -> Iterator[Found]:
     session, kind = log.state(_Session), type_of(line)
     payload = as_object(line.get("payload")) or line
+    is_inherited = session.thread.is_inherited(line, payload)
     if kind == "turn.completed" or type_of(payload) == "token_count":
-        yield from _bill(line.get("usage") or _new_usage(as_object(payload.get("info")), session), session)
+        usage = as_object(line.get("usage") or _new_usage(as_object(payload.get("info")), session))
+        # Cached tokens are part of `input_tokens` here.
+        spent = {name: usage.get(name) for name in ("input_tokens", "output_tokens")}
+        if usage and not is_inherited:
+            _bill(spent, log)
         return
-    # Events are held back, so the reader cannot number them.
+    if is_inherited:
+        yield Skipped("lines that a sub-agent inherited from its parent")
+        return
     session.lines += 1
-    id_of_line = f"{log.position.record}.item-{session.lines}"
-    fields = {"id": id_of_line, "run": session.run, "agent": session.agent, "time": line.get("timestamp")}
+    session.thread.note_sub_agents(payload)
+    fields = _place(line.get("timestamp"), log)
     events: list[Json] = []
     for found in _line_events(kind, payload, fields, log):
         if isinstance(found, dict):
-            events.append(found | {"id": found.get("id") or f"{id_of_line}.{len(events)}"})
+            events.append(found | {"id": found.get("id") or f"{fields['id']}.{len(events)}"})
         else:
             yield found
     if events:
         yield from _finish(log)
         session.held = events
+
+
+def _place(time: Any, log: Log) -> Json:
+    """Events are held back, so the reader cannot number them. A session keeps its ids when Codex moves its file."""
+    session = log.state(_Session)
+    thread = session.thread
+    source = stable_id(str(thread.id), str(time)) if session.has_own_ids else log.position.record
+    place = {"swarm": thread.swarm, "run": thread.run, "agent": thread.agent, "time": time}
+    return place | {"id": f"{source}.item-{session.lines}"}
 
 
 def _finish(log: Log) -> list[Json]:
@@ -78,23 +101,26 @@ def _new_usage(info: Json, session: _Session) -> Any:
     return None if is_repeat else info.get("last_token_usage")
 
 
-def _bill(usage: Any, session: _Session) -> Iterator[Skipped]:
-    if session.held:
-        session.held[-1]["usage"] = added(session.held[-1].get("usage"), usage)
-    elif usage:
-        yield Skipped("token counts before any step")
+def _bill(usage: Json, log: Log) -> None:
+    conversation = log.state(Conversation)
+    if held := log.state(_Session).held:
+        held[-1]["usage"] = added(held[-1].get("usage"), usage)
+    else:
+        conversation.unspent = added(conversation.unspent, usage)
 
 
 def _line_events(kind: str, payload: Json, fields: Json, log: Log) -> Iterator[Found]:
     session = log.state(_Session)
     if kind in ("session_meta", "thread.started") or (kind == "unknown" and "instructions" in payload):
-        yield from _start(payload, fields, session)
+        yield from _start(payload, fields, log)
     elif kind == "event_msg":
         yield from _shown(payload, fields, log)
     elif kind == "item.completed":
         yield from printed_step(as_object(payload.get("item")), fields, log)
     elif kind in ("error", "turn.failed"):
         yield from said(log, fields | {"error": payload.get("error") or payload.get("message") or True}, None)
+    elif type_of(payload) == "agent_message":
+        yield from session.thread.received(payload, fields)
     elif "role" in payload:
         role = str(payload["role"])
         session.recorded_roles.add(role[:16])
@@ -109,19 +135,15 @@ def _line_events(kind: str, payload: Json, fields: Json, log: Log) -> Iterator[F
         yield Skipped(f"`{kind}` lines")
 
 
-def _start(header: Json, fields: Json, session: _Session) -> Iterator[Found]:
-    run = header.get("id") or header.get("thread_id")
-    if run is not None and run == session.parent:
-        return  # a fork goes on with a copy of its parent's header
-    sub_agent = as_object(header.get("source")).get("subagent")
-    details = as_object(as_object(sub_agent).get("thread_spawn")) | {
-        key: value for key, value in header.items() if value
-    }
-    role = details.get("agent_role") or (sub_agent if isinstance(sub_agent, str) else "subagent")
-    session.run, session.parent = run, details.get("forked_from_id") or details.get("parent_thread_id")
-    session.agent = role if sub_agent else ASSISTANT
+def _start(header: Json, fields: Json, log: Log) -> Iterator[Found]:
+    session, own_id = log.state(_Session), header.get("id") or header.get("thread_id")
+    if session.thread.goes_on_with(own_id):
+        return
+    thread = session.thread = Thread(header)
+    session.has_own_ids = "id" in header
+    log.state(Conversation).session = thread.run
     if brief := as_object(header.get("base_instructions")).get("text") or header.get("instructions"):
-        yield fields | {"run": run, "agent": session.agent, "kind": "instructions", "text": brief}
+        yield fields | _place(fields["time"], log) | {"kind": "instructions", "text": brief}
 
 
 def _shown(event: Json, fields: Json, log: Log) -> Iterator[Found]:
@@ -134,6 +156,8 @@ def _shown(event: Json, fields: Json, log: Log) -> Iterator[Found]:
         yield from _message({"role": role, "content": event.get("message")}, fields, log)
     elif type_of(event) == "error":
         yield from said(log, fields | {"error": event.get("message") or True}, None)
+    elif type_of(event) == "turn_aborted" and event.get("reason") == "interrupted" and fields["agent"] == ASSISTANT:
+        yield from interrupted(log, fields)
     else:
         yield Skipped(f"`{type_of(event)}` events")
 
@@ -149,14 +173,17 @@ def _message(message: Json, fields: Json, log: Log) -> Iterator[Found]:
         note = _NOTE.match(text)
         if text.startswith(_BRIEFS):
             yield fields | {"id": None, "kind": "instructions", "text": text}
-        elif note and (note[1] is None or text.endswith(">")):
+        elif text.startswith("<turn_aborted>") and fields["agent"] == ASSISTANT:
+            yield from interrupted(log, fields | {"id": None})
+        elif text.startswith(_WARNINGS) or (note and (note[1] is None or text.endswith(">"))):
             yield PROGRAM_NOTES
         elif text:
-            words.append(text)
-    if words:
+            words.append(text.rpartition(_REQUEST)[2].strip() if text.startswith(_EDITORS_CONTEXT) else text)
+    if words and fields["agent"] == ASSISTANT:
+        yield typed(log, fields, "\n".join(words))
+    elif words:
         # What a sub-agent is told comes from its parent, and not from a person.
-        turn = {"kind": "user", "agent": "user"} if fields["agent"] == ASSISTANT else {"kind": "instructions"}
-        yield fields | turn | {"text": "\n".join(words)}
+        yield fields | {"kind": "instructions", "text": "\n".join(words)}
 
 
 DIALECT = Dialect("codex", _matches, _read, lambda record: "type" in record and "agent" not in record, _finish)

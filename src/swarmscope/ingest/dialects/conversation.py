@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from swarmscope.ingest.dialects import sessions
 from swarmscope.ingest.dialects.dialect import Found, Json, Log, Skipped, remember, type_of
 from swarmscope.schemas.events import is_content_parts, text_of
+from swarmscope.schemas.stops import INTERRUPTED
 from swarmscope.schemas.usage import Usage
 
-ASSISTANT = "assistant"
+ASSISTANT = sessions.ASSISTANT
 REASONING = Skipped("reasoning steps")
 PROGRAM_NOTES = Skipped("notes that the program wrote into the conversation")
 COPIES = Skipped("copies of messages")
@@ -16,7 +18,7 @@ _CALLS_AT_ONCE = 128
 _REASONING_PARTS = {"thinking", "redacted_thinking", "reasoning"}
 
 
-class Call(NamedTuple):
+class ToolUse(NamedTuple):
     id: Any  # the source's own, which a result names
     tool: Any
     arguments: Any
@@ -30,20 +32,27 @@ class Conversation:
         self.calls: dict[str, Json] = {}
         self.latest: deque[str] = deque(maxlen=_CALLS_AT_ONCE)  # the calls of the last turn
         self.unspent: Json | None = None  # the usage of steps that gave no event
+        self.session: Any = None  # of a coding agent, whose calls are named as its hooks name them
+        self.made: dict[str, Any] = {}  # the turn that first made each call, answered or not
+        self.is_interrupted = False
 
 
-def said(log: Log, fields: Json, text: Any, calls: Sequence[Call] = ()) -> Iterator[Json]:
+def said(log: Log, fields: Json, text: Any, calls: Sequence[ToolUse] = ()) -> Iterator[Json]:
     """An agent's turn. Its `usage` goes on the first event only, as it must count once."""
     conversation = log.state(Conversation)
-    conversation.speaker = fields["agent"]
+    conversation.speaker, conversation.is_interrupted = fields["agent"], False
     usage, conversation.unspent = added(conversation.unspent, fields.get("usage")), None
     if text or not calls:
-        yield fields | {"kind": "message", "text": text, "usage": usage}
+        yield spoken(log, fields | {"kind": "message", "text": text, "usage": usage})
         usage = None
     conversation.latest.clear()
     for number, call in enumerate(calls):
         event_id = log.next_id if fields.get("id") is None else f"{fields['id']}.call-{number}"
         conversation.latest.append(key := str(event_id if call.id is None else call.id))
+        # Some models number their calls anew in each turn.
+        if call.id is not None and conversation.made.get(key, event_id) == event_id:
+            remember(conversation.made, key, event_id)
+            event_id = sessions.call_id(conversation.session, call.id) if conversation.session else event_id
         remember(conversation.calls, key, {"agent": fields["agent"], "tool": call.tool, "reply_to": event_id})
         action = {"id": event_id, "kind": "action", "tool": call.tool, "arguments": call.arguments, "usage": usage}
         yield {"observed": True} | fields | action | {"text": None, "error": None}
@@ -60,7 +69,26 @@ def answered(log: Log, fields: Json, call_id: Any, output: Any) -> Iterator[Foun
     if isinstance(output, list) and is_content_parts(output):
         yield from unread_parts(output)
     given = {name: value for name, value in fields.items() if value is not None}
+    if conversation.session and key is not None:
+        given["id"] = sessions.result_id(call.get("reply_to") or sessions.call_id(conversation.session, key))
     yield call | given | {"kind": "result", "agent": call["agent"], "text": output}
+
+
+def spoken(log: Log, fields: Json) -> Json:
+    """A message or a person's turn, which a coding agent's hook may report too."""
+    return {"reporter": sessions.LOG} | fields if log.state(Conversation).session and fields.get("text") else fields
+
+
+def typed(log: Log, fields: Json, text: Any) -> Json:
+    return spoken(log, fields | {"kind": "user", "agent": sessions.PERSON, "text": text})
+
+
+def interrupted(log: Log, fields: Json) -> Iterator[Json]:
+    """A person pressed Esc. Programs note that more than once."""
+    conversation = log.state(Conversation)
+    if not conversation.is_interrupted:
+        conversation.is_interrupted = True
+        yield typed(log, fields, None) | {"error": INTERRUPTED}
 
 
 def unread_parts(content: Any) -> Iterator[Skipped]:

@@ -60,6 +60,9 @@ class Log:
     dialect: "Dialect | None" = None  # that of the records so far
     position: Position = field(default_factory=Position)
     states: dict[type, Any] = field(default_factory=dict)
+    common: dict[type, Any] = field(default_factory=dict)
+    path: str = ""
+    sidecar: Json = field(default_factory=dict)  # what its program wrote about the file, beside it
 
     @property
     def next_id(self) -> str:
@@ -68,10 +71,11 @@ class Log:
 
     def state(self, kind: type[T]) -> T:
         """What a dialect keeps from one record to the next."""
-        if kind not in self.states:
-            self.states[kind] = kind()
-        state: T = self.states[kind]
-        return state
+        return _kept(self.states, kind)
+
+    def shared(self, kind: type[T]) -> T:
+        """What it keeps for all the files that are read together, such as a session's and its sub-agents'."""
+        return _kept(self.common, kind)
 
     def another(self, defaults: Json, dialect: "Dialect | None" = None) -> "Log":
         return replace(self, defaults=self.defaults | defaults, dialect=self.forced or dialect, states={})
@@ -87,6 +91,13 @@ class Dialect:
     continues: Callable[[Json], bool] = lambda record: False  # records that are its own only after one that matched
     finish: Callable[[Log], Iterable[Found]] = lambda log: ()  # what it held back
     raw: bool = False  # wants the names as they were written
+
+
+def _kept(states: dict[type, Any], kind: type[T]) -> T:
+    if kind not in states:
+        states[kind] = kind()
+    state: T = states[kind]
+    return state
 
 
 def as_object(value: object) -> Json:

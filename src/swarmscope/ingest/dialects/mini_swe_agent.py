@@ -7,8 +7,8 @@ from swarmscope.ingest.dialects import openai_chat, openai_responses
 from swarmscope.ingest.dialects.conversation import (
     ASSISTANT,
     PROGRAM_NOTES,
-    Call,
     Conversation,
+    ToolUse,
     answered,
     exit_error,
     said,
@@ -90,7 +90,7 @@ def _turn(message: Json, fields: Json, log: Log) -> Iterator[Found]:
         command, is_closed, after = rest.partition(closing)
         # With more than one command, the program runs none.
         if is_closed and opening not in after:
-            call = Call(None, "bash", {"command": command.strip()})
+            call = ToolUse(None, "bash", {"command": command.strip()})
             yield from said(log, fields, (before + after).strip(), [call])
             return
     yield from said(log, fields, text)

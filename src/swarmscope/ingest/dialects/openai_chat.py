@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swarmscope.ingest.dialects.conversation import ASSISTANT, REASONING, Call, answered, said, unread_parts
+from swarmscope.ingest.dialects.conversation import ASSISTANT, REASONING, ToolUse, answered, said, unread_parts
 from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, Skipped, as_object, objects, type_of
 from swarmscope.schemas.errors import BadEventError
 
@@ -78,13 +78,13 @@ def message_events(message: Json, log: Log) -> Iterator[Found]:
         yield fields | {"kind": kind, "text": content, "agent": name or ("user" if kind == "user" else ASSISTANT)}
 
 
-def _calls(message: Json) -> list[Call]:
+def _calls(message: Json) -> list[ToolUse]:
     calls = message.get("tool_calls") or ([message["function_call"]] if message.get("function_call") else [])
     if not isinstance(calls, list) or len(objects(calls)) < len(calls):
         raise BadEventError("tool_calls: must be a list of objects")
     functions = (as_object(call.get("function") or call.get("custom")) or call for call in calls)
     return [
-        Call(
+        ToolUse(
             call.get("id"), function.get("name"), function.get("arguments", function.get("args", function.get("input")))
         )
         for call, function in zip(calls, functions, strict=True)

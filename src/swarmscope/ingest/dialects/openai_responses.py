@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from swarmscope.ingest.dialects import openai_chat
-from swarmscope.ingest.dialects.conversation import ASSISTANT, REASONING, Call, Conversation, added, answered, said
+from swarmscope.ingest.dialects.conversation import (
+    ASSISTANT,
+    REASONING,
+    Conversation,
+    ToolUse,
+    added,
+    answered,
+    exit_error,
+    said,
+)
 from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, Skipped, as_object, objects, type_of
 
 _ARGUMENTS = ("arguments", "input", "action", "actions", "operation", "queries", "code")
@@ -61,7 +70,8 @@ def item_events(item: Json, fields: Json, log: Log) -> Iterator[Found]:
     elif kind.endswith("_call"):
         arguments = next((item[name] for name in _ARGUMENTS if name in item), None)
         tool = item.get("name") or kind.removesuffix("_call")
-        yield from said(log, {"agent": ASSISTANT} | fields, None, [Call(call, tool, arguments)])
+        tool = f"{str(item['namespace']).rstrip('_')}__{tool.lstrip('_')}" if item.get("namespace") else tool
+        yield from said(log, {"agent": ASSISTANT} | fields, None, [ToolUse(call, tool, arguments)])
         if kind in _HOSTED:
             output = next((item[name] for name in ("output", "outputs", "results") if name in item), None)
             yield from answered(log, fields | {"id": None, "error": _error(item)}, call, output)
@@ -72,7 +82,9 @@ def item_events(item: Json, fields: Json, log: Log) -> Iterator[Found]:
 
 
 def _error(item: Json) -> Any:
-    return item.get("error") or item.get("status") == "failed" or None
+    outcomes = (as_object(command.get("outcome")) for command in objects(item.get("output")))
+    failures = ("timed out" if end.get("type") == "timeout" else exit_error(end.get("exit_code")) for end in outcomes)
+    return item.get("error") or next(filter(None, failures), None) or item.get("status") == "failed" or None
 
 
 DIALECT = Dialect("openai-responses", lambda record: is_item(record) or is_response(record), read)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from swarmscope.ingest.dialects.conversation import ASSISTANT, PROGRAM_NOTES, Call, Conversation, answered, said
+from swarmscope.ingest.dialects.conversation import ASSISTANT, PROGRAM_NOTES, Conversation, ToolUse, answered, said
 from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, Skipped, as_object, objects
 from swarmscope.ingest.dialects.openai_chat import message_events
 
@@ -64,9 +64,9 @@ def _entry(entry: Json, fields: Json, log: Log) -> Iterator[Found]:
         yield fields | {"kind": "instructions", "text": content}
 
 
-def _command(action: Any) -> list[Call]:
+def _command(action: Any) -> list[ToolUse]:
     """The program's own commands, such as `edit`, are shell functions."""
-    return [Call(None, "bash", {"command": action.strip()})] if isinstance(action, str) and action.strip() else []
+    return [ToolUse(None, "bash", {"command": action.strip()})] if isinstance(action, str) and action.strip() else []
 
 
 DIALECT = Dialect("swe-agent", _matches, _read, continues=lambda record: "role" in record and "agent" in record)

@@ -22,7 +22,7 @@ _MCP_FIELDS = {"content", "isError", "structuredContent", "_meta", "meta"}
 
 
 @dataclass(slots=True)
-class Call:
+class TracedCall:
     """The model's id, the tool and the arguments are hashes."""
 
     model_id: str | None
@@ -47,17 +47,17 @@ class Calls:
             ("run's calls", shared["swarm"], shared["run"]),
         )
 
-    def action(self, own_id: str, given: ToolCall) -> tuple[Json, Call]:
+    def action(self, own_id: str, given: ToolCall) -> tuple[Json, TracedCall]:
         span, reporter = self._traced.span, self._traced.reporter
         place = {"id": own_id, "run": self._shared["run"], "agent": self._shared["agent"]}
-        seen = Call(*self._marks(given), place, span.start, span.end, self._traced.kind != "tool")
+        seen = TracedCall(*self._marks(given), place, span.start, span.end, self._traced.kind != "tool")
         known = [call for call in self._known() if call.tool == seen.tool]
         call = next((call for call in known if call.reports.get(reporter) == own_id), None)  # it was sent again
         call = call or self._same(seen, [call for call in known if self._may_be(call, seen)]) or self._remember(seen)
         call.reports.setdefault(reporter, own_id)
         return call.place | {"kind": "action", "tool": given.name, "arguments": given.arguments, "observed": True}, call
 
-    def result(self, own_id: str, given: ToolResult, call: Call | None, error: str | None = None) -> Json:
+    def result(self, own_id: str, given: ToolResult, call: TracedCall | None, error: str | None = None) -> Json:
         output, failed = _unwrapped(given.output)
         event = {"id": own_id, "kind": "result", "tool": given.name, "text": error if output is None else output}
         event["error"] = error or failed or given.failed or None
@@ -76,10 +76,10 @@ class Calls:
             asked = ToolCall(given.call_id, given.name, None)
         return self.result(own_id, given, self._answered(asked, before)) | {"tool": asked.name}
 
-    def _answered(self, asked: ToolCall, before: int) -> Call | None:
+    def _answered(self, asked: ToolCall, before: int) -> TracedCall | None:
         model_id, *content = self._marks(asked)
 
-        def fits(call: Call) -> bool:
+        def fits(call: TracedCall) -> bool:
             return call.model_id == model_id if call.model_id and model_id else [call.tool, call.arguments] == content
 
         calls = [call for call in self._known() if call.start <= before and fits(call)]
@@ -91,19 +91,19 @@ class Calls:
         arguments = sorted(call.arguments.items()) if isinstance(call.arguments, dict) else call.arguments
         return stable_id(str(call.id)) if is_real else None, stable_id(call.name), stable_id(arguments or None)
 
-    def _known(self) -> list[Call]:
+    def _known(self) -> list[TracedCall]:
         """The latest first."""
         calls = {id(call): call for scope in self._scopes for call in tuple(self._memory.get(*scope) or ())}
         return sorted(calls.values(), key=lambda call: -call.start)
 
-    def _remember(self, call: Call) -> Call:
+    def _remember(self, call: TracedCall) -> TracedCall:
         for scope in self._scopes:
             calls = self._memory.get(*scope) or deque(maxlen=_CALLS_KEPT)
             calls.append(call)
             self._memory.put(calls, *scope)
         return call
 
-    def _may_be(self, call: Call, seen: Call) -> bool:
+    def _may_be(self, call: TracedCall, seen: TracedCall) -> bool:
         """Ids alone do not tell: some models number their calls afresh in each answer."""
         if call.model_id and seen.model_id and call.model_id != seen.model_id:
             return False
@@ -113,10 +113,10 @@ class Calls:
             return bool(call.model_id and seen.model_id) or (is_first_report and not call.result)
         return is_first_report and call.start <= seen.end and seen.start <= call.end
 
-    def _same(self, seen: Call, candidates: list[Call]) -> Call | None:
+    def _same(self, seen: TracedCall, candidates: list[TracedCall]) -> TracedCall | None:
         """A tool's span may show other arguments than the model gave, as defaults are filled in."""
 
-        def fit(call: Call) -> tuple[bool, bool, bool]:
+        def fit(call: TracedCall) -> tuple[bool, bool, bool]:
             is_run_now = self._traced.kind == "tool" and call.was_asked_for
             return bool(call.model_id and seen.model_id), call.arguments == seen.arguments, is_run_now
 

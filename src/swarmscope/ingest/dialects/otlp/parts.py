@@ -9,8 +9,23 @@ from swarmscope.ingest.dialects.otlp.values import as_object, captured, parsed
 from swarmscope.schemas.errors import BadEventError
 
 _TEXTS = {"text", "input_text", "output_text", "refusal"}
-_CALLS = {"tool_call", "tool-call", "tool_use", "server_tool_use", "function_call", "custom_tool_call"}
-_RESULTS = {"tool_call_response", "tool-result", "tool_result", "function_call_output", "custom_tool_call_output"}
+_CALLS = {
+    "tool_call",
+    "tool-call",
+    "tool_use",
+    "server_tool_use",
+    "server_tool_call",
+    "function_call",
+    "custom_tool_call",
+}
+_RESULTS = {
+    "tool_call_response",
+    "server_tool_call_response",
+    "tool-result",
+    "tool_result",
+    "function_call_output",
+    "custom_tool_call_output",
+}
 _THOUGHTS = {"reasoning", "thinking", "redacted_thinking"}
 _MEDIA = {"image", "image_url", "input_image", "input_audio", "file", "input_file", "document", "blob", "uri"}
 _CALL_ID = ("call_id", "toolCallId", "tool_use_id", "tool_call_id", "id")
@@ -75,12 +90,12 @@ def read_part(part: Any) -> Part:
 def read_call(fields: Json) -> ToolCall:
     function = fields["function"] if isinstance(fields.get("function"), dict) else fields
     name = _pick(function, "name", "function.name", "toolName")
-    arguments = _pick(function, "arguments", "function.arguments", "args", "input")
+    arguments = _pick(function, "arguments", "function.arguments", "args", "input", "server_tool_call")
     return ToolCall(_pick(fields, *_CALL_ID), name, parsed(arguments))
 
 
 def _result(fields: Json) -> ToolResult:
-    output = _pick(fields, "response", "result", "output", "content")
+    output = _pick(fields, "response", "result", "output", "content", "server_tool_call_response")
     failed = bool(_pick(fields, "is_error", "isError"))
     if fields.get("type") == "tool-result" and isinstance(output, dict) and set(output) >= {"type", "value"}:
         output, failed = output["value"], str(output["type"]).startswith("error")  # the Vercel AI SDK's wrapping
