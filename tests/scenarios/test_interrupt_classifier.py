@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from swarmscope import Settings
+from swarmscope.detectors.interrupt.intake.classifier import Classifier
+from swarmscope.detectors.interrupt.intake.complaint_network import complaint_likelihood
+from swarmscope.detectors.interrupt.intake.matching import InterruptMatcher
+from swarmscope.detectors.interrupt.intake.regression import KernelRegression, LinearRegression
+from swarmscope.detectors.interrupt.intake.wording import Wording
 from swarmscope.embeddings.backends import load_embedder
-from swarmscope.signals.complaint_network import complaint_likelihood
-from swarmscope.signals.interrupt_classifier import Classifier
-from swarmscope.signals.interrupt_matching import InterruptMatcher
-from swarmscope.signals.interrupt_regression import KernelRegression, LinearRegression
-from swarmscope.signals.interrupt_wording import Wording
 
 COMPLAINTS = [
     "I said the ferry from Dover, not Folkestone.",

@@ -1,12 +1,15 @@
 """The shipped network, and the script that trains it. The turns are model-written and model-labelled."""
 
-from pathlib import Path
-
 import pytest
 
-from swarmscope.signals.complaint_network import FOLDER, ComplaintNetwork, Vocabulary, complaint_likelihood
+from swarmscope.detectors.interrupt.intake.complaint_network import (
+    FOLDER,
+    ComplaintNetwork,
+    Vocabulary,
+    complaint_likelihood,
+)
 
-EXAMPLES = Path(__file__).parents[2] / "training" / "complaints"
+EXAMPLES = FOLDER.parents[1] / "training" / "complaints"
 
 
 @pytest.mark.parametrize(

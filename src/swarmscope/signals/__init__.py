@@ -1,1 +1,1 @@
-"""What intake adds to an event: vectors, interrupt matches and the judge's ratings."""
+"""What intake adds to an event: vectors, and what detectors work out for themselves."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 
 from swarmscope.embeddings.base import Embedder
@@ -15,9 +15,8 @@ from swarmscope.ingest.redaction import Redactor
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 from swarmscope.settings import Settings
-from swarmscope.signals.complaint_network import complaint_likelihood
 from swarmscope.signals.courtesies import COURTESIES
-from swarmscope.signals.interrupt_matching import InterruptMatcher
+from swarmscope.signals.hooks import IntakeHook
 from swarmscope.signals.languages import Literacy
 from swarmscope.signals.unread_notices import UnreadNotices
 
@@ -31,9 +30,9 @@ log = logging.getLogger(__name__)
 class _Needs:
     """What the detectors of one swarm need from intake."""
 
-    def __init__(self, settings: Settings, matcher: InterruptMatcher):
+    def __init__(self, settings: Settings, hooks: dict[str, IntakeHook]):
         self.kinds = {"message", "action", "user", "goal", *(_KNOWLEDGE if settings.competence.enabled else ())}
-        self.matcher = matcher if settings.interrupt.enabled else None
+        self.hooks = hooks
         self.is_judged = bool(settings.trust.enabled)
         self._failed: set[str] = set()
         running = (detector for detector, section in settings.detectors() if section.enabled)
@@ -71,15 +70,21 @@ class Preparer:
             from swarmscope.signals.judge import Judge  # its HTTP client is slow to load
 
             self._judge = Judge(settings.judge)
-        matcher = InterruptMatcher(settings.interrupt, embedder, settings.cache_dir)
-        self._usual, self._own = _Needs(settings, matcher), {}
+        hooks = self._start_hooks(settings)
+        self._usual, self._own = _Needs(settings, hooks), {}
         settings = settings.with_swarm_names(Redactor(settings.redaction).name)
         for swarm, sections in settings.swarms.items():
             own = settings.for_swarm(swarm)
-            self._own[swarm] = _Needs(
-                own,
-                InterruptMatcher(own.interrupt, embedder, settings.cache_dir) if "interrupt" in sections else matcher,
-            )
+            shared = {name: hook for name, hook in hooks.items() if name not in sections}
+            self._own[swarm] = _Needs(own, shared | self._start_hooks(own, only=sections))
+
+    def _start_hooks(self, settings: Settings, only: Container[str] | None = None) -> dict[str, IntakeHook]:
+        return {
+            detector.name: IntakeHook(detector, work)
+            for detector, options in settings.detectors()
+            if detector.intake and options.enabled and (only is None or detector.name in only)
+            if (work := resolve(detector.intake)(options, settings, self._embedder))
+        }
 
     def batches(self, items: Iterable[Event | Rejected]) -> Iterator[list[Observation | Rejected]]:
         """What an EventReader has read, prepared and in order."""
@@ -94,25 +99,21 @@ class Preparer:
         self._embed([o for o in observations if o.event.kind not in _KNOWLEDGE], self._embedder)
         self._embed([o for o in observations if o.event.kind in _KNOWLEDGE], self._full)
         spoken = [o for o in observations if o.event.kind in ("user", "message") and (o.event.text or "").strip()]
-        self._match([o for o in spoken if o.event.kind == "user"])
+        self._run_hooks(observations)
         unrated = [o for o in spoken if self._judge and o.event.balance is None and self._needs(o.event).is_judged]
         if self._judge and unrated:
             for turn, rating in zip(unrated, self._judge.rate([o.event.text or "" for o in unrated]), strict=True):
                 turn.signals.judged_balance, turn.signals.judge_error = rating
         return observations
 
-    def _match(self, turns: list[Observation]) -> None:
-        by_matcher = defaultdict(list)
-        for turn in turns:
-            if (matcher := self._needs(turn.event).matcher) and turn.signals.unread:
-                turn.signals.interrupt = matcher.match_literally(turn.event.text or "")
-            elif matcher:
-                by_matcher[matcher].append(turn)
-        for matcher, some in by_matcher.items():
-            texts = [turn.event.text or "" for turn in some]
-            complaints = list(map(complaint_likelihood, texts))
-            for turn, match, complaint in zip(some, matcher.match(texts, complaints), complaints, strict=True):
-                turn.signals.interrupt, turn.signals.complaint = match, complaint
+    def _run_hooks(self, observations: list[Observation]) -> None:
+        by_hook = defaultdict(list)
+        for observation in observations:
+            for hook in self._needs(observation.event).hooks.values():
+                if observation.event.kind in hook.detector.kinds:
+                    by_hook[hook].append(observation)
+        for hook, some in by_hook.items():
+            hook.attach(some)
 
     def _embed(self, observations: list[Observation], embedder: Embedder) -> None:
         """All texts go to the model in one call, so that it can batch across events and swarms."""

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from swarmscope.detectors.interrupt.phrases import InterruptType, Phrase, Urgency
 from swarmscope.engine.declaration import Detector
-from swarmscope.schemas.phrases import InterruptType, Phrase, Urgency
 from swarmscope.schemas.records import Part, Verdict
 from swarmscope.schemas.section import DetectorSection
 
@@ -60,6 +60,8 @@ DETECTOR = Detector(
     settings=InterruptSettings,
     verdict=InterruptVerdict,
     observe=f"{__name__}.diagnosis:observe",
+    intake=f"{__name__}.intake:start",
+    history=f"{__name__}.diagnosis:history",
     problem="lost_faith",
     kinds={"goal", "message", "action", "user"},
 )

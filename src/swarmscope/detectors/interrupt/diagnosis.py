@@ -1,6 +1,7 @@
 """A user doubts what the agent is doing. The diagnostic says how far its work has moved from the stated goal."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from msgspec import Raw, Struct
@@ -10,12 +11,12 @@ from swarmscope.detectors.interrupt import InterruptSettings, InterruptStatus, I
 from swarmscope.detectors.interrupt.advice import ADVICE, recovery_options
 from swarmscope.detectors.interrupt.disputing import disputes
 from swarmscope.detectors.interrupt.exchange import before_turn, note_reply, note_turn, plain
+from swarmscope.detectors.interrupt.heard import Heard, InterruptMatch
 from swarmscope.detectors.interrupt.phrases import CORRECTIONS
 from swarmscope.detectors.interrupt.restating import restates
 from swarmscope.engine.evidence import quote
-from swarmscope.engine.observation import InterruptMatch
 from swarmscope.engine.outputs import AllClear, Finding, Output, rounded
-from swarmscope.engine.state import Array, Lifetime, ScopeKey, State, pack, push
+from swarmscope.engine.state import Array, Lifetime, ScopeKey, State, SwarmState, pack, push, unpack
 from swarmscope.engine.step import Step
 from swarmscope.schemas.times import format_time
 
@@ -87,7 +88,8 @@ def observe(step: Step) -> Iterator[Output]:
         if event.kind == "message":
             note_reply(step)
     else:
-        match = step.signals.interrupt
+        heard = step.from_intake(Heard) or Heard()
+        match = heard.match
         # One word, such as "Again?", is as often a request as a correction.
         counts = match is not None and not match.aside and not (match.mild and len(step.tokens) < 2)
         push(intent.corrected, counts, _TURNS_JUDGED)
@@ -96,10 +98,18 @@ def observe(step: Step) -> Iterator[Output]:
         if not match and step.options(InterruptSettings).threshold <= _MATCH_IN_CONTEXT:
             if restates(text, exchange):
                 match = _RESTATED
-            elif disputes(text, step.signals.complaint, exchange):
+            elif disputes(text, heard.complaint, exchange):
                 match = _DISPUTED
         note_turn(step, text)
         yield from _diagnose(step, intent, match) if match else ()
+
+
+def history(state: SwarmState) -> dict[str, Any]:
+    kept = state.peek(HISTORY)[History]
+    return {
+        "checkpoints": [unpack(bytes(entry), dict) for entry in kept.checkpoints],
+        "diagnostics": [unpack(bytes(entry), dict) for entry in kept.diagnostics],
+    }
 
 
 def _record_checkpoint(step: Step) -> None:

@@ -3,7 +3,7 @@
 import re
 
 from swarmscope.detectors.interrupt.exchange import OWN_SLIP, Exchange, stems
-from swarmscope.engine.observation import SOUNDS_ORDINARY
+from swarmscope.detectors.interrupt.heard import SOUNDS_ORDINARY
 
 _SOUNDS_LIKE_A_COMPLAINT = 0.8
 

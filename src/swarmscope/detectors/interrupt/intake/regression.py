@@ -12,9 +12,9 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
+from swarmscope.detectors.interrupt.intake.wording import Wording
 from swarmscope.embeddings.base import Embedder
 from swarmscope.engine.state import Array
-from swarmscope.signals.interrupt_wording import Wording
 
 _METHOD = 1  # part of a stored fit's name: raise it with any change to what this file or `Wording` computes
 

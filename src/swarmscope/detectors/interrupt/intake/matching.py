@@ -12,12 +12,12 @@ from threading import Lock
 from msgspec.structs import replace
 
 from swarmscope.detectors.interrupt import InterruptSettings
+from swarmscope.detectors.interrupt.heard import SOUNDS_ORDINARY, InterruptMatch
+from swarmscope.detectors.interrupt.intake.classifier import Classifier
+from swarmscope.detectors.interrupt.intake.literal import KnownPhrases
+from swarmscope.detectors.interrupt.intake.spelling import FILLERS, normalise, sentences_of
 from swarmscope.embeddings.base import Embedder
 from swarmscope.embeddings.static import StaticEmbedder
-from swarmscope.engine.observation import SOUNDS_ORDINARY, InterruptMatch
-from swarmscope.signals.interrupt_classifier import Classifier
-from swarmscope.signals.interrupt_literal import KnownPhrases
-from swarmscope.signals.interrupt_spelling import FILLERS, normalise, sentences_of
 
 _OWN_PARAPHRASE = 0.8
 _PER_CLAUSE = 0.06
@@ -48,7 +48,7 @@ class InterruptMatcher:
         self._embedder = embedder
         self._cache = cache
         self._known = KnownPhrases(settings.phrases)
-        if settings.enabled and isinstance(embedder, StaticEmbedder):
+        if isinstance(embedder, StaticEmbedder):
             self._classifier.prepare()  # along with the token vectors, so that a fast stream never waits for a fit
 
     def match(self, turns: Sequence[str], complaints: Sequence[float]) -> list[InterruptMatch | None]:

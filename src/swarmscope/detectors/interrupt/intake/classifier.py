@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from swarmscope.detectors.interrupt.intake.examples import examples
+from swarmscope.detectors.interrupt.intake.regression import KernelRegression, LinearRegression
+from swarmscope.detectors.interrupt.intake.spelling import Speller, tidy
+from swarmscope.detectors.interrupt.intake.wording import Wording
+from swarmscope.detectors.interrupt.phrases import Phrase
 from swarmscope.embeddings.base import Embedder
 from swarmscope.embeddings.static import StaticEmbedder
-from swarmscope.schemas.phrases import Phrase
-from swarmscope.signals.interrupt_examples import examples
-from swarmscope.signals.interrupt_regression import KernelRegression, LinearRegression
-from swarmscope.signals.interrupt_spelling import Speller, tidy
-from swarmscope.signals.interrupt_wording import Wording
 
 _SHORT = 6  # words. The screen has less to go on in a short sentence, and the model reads it sooner
 _SHORT_MARGIN = 0.3

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from swarmscope.detectors.interrupt.phrases import PHRASES
-from swarmscope.engine.observation import InterruptMatch
-from swarmscope.schemas.phrases import Phrase
-from swarmscope.signals.interrupt_spelling import FILLERS, normalise, same_spelling, same_word, spell_out
+from swarmscope.detectors.interrupt.heard import InterruptMatch
+from swarmscope.detectors.interrupt.intake.spelling import FILLERS, normalise, same_spelling, same_word, spell_out
+from swarmscope.detectors.interrupt.phrases import PHRASES, Phrase
 
 _LONGEST_WORD = 40
 _MAY_FOLLOW = re.compile(r"(?: (?:here|now|right now|exactly|again|at all|please|to me|any ?more|with \w+|then|for))*")

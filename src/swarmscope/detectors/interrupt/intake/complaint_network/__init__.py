@@ -1,7 +1,7 @@
 """Rates how much an English turn sounds like a complaint about the agent, by its words in their order.
 
 Sentence vectors mostly show a subject, which "the export is empty now" shares with "now add an export". This small
-recurrent network sees the difference. `training/complaint_network.py` makes its two files.
+recurrent network sees the difference. `../../training/complaint_network.py` makes its two files.
 """
 
 import re
@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from tokenizers import BertWordPieceTokenizer
 
+from swarmscope.detectors.interrupt.intake.spelling import own_words, tidy
 from swarmscope.embeddings.onnx import open_session
-from swarmscope.signals.interrupt_spelling import own_words, tidy
 
 FOLDER = Path(__file__).parent
 _WORD = re.compile(r"[\w']+")

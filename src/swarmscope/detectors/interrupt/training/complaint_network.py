@@ -17,9 +17,9 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from swarmscope.detectors.interrupt.intake.complaint_network import FOLDER, Vocabulary, spelled_out
+from swarmscope.detectors.interrupt.intake.examples import examples
 from swarmscope.embeddings.model_files import REVISIONS
-from swarmscope.signals.complaint_network import FOLDER, Vocabulary, spelled_out
-from swarmscope.signals.interrupt_examples import examples
 
 SOURCE = "sentence-transformers/all-MiniLM-L6-v2"  # whose token vectors let it read words that no example holds
 COMMON_TOKENS = 12_000  # the source's vocabulary starts with the commonest

@@ -7,9 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from swarmscope.detectors.interrupt.phrases import CORRECTIONS, PHRASES
-from swarmscope.schemas.phrases import Phrase
-from swarmscope.signals.interrupt_spelling import normalise, tidy
+from swarmscope.detectors.interrupt.intake.spelling import normalise, tidy
+from swarmscope.detectors.interrupt.phrases import CORRECTIONS, PHRASES, Phrase
 
 
 class Examples(NamedTuple):
