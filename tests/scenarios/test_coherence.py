@@ -2,6 +2,8 @@ import pytest
 from support.records import alerts, firings, incidents, of_type, verdicts
 from support.traffic import BREAD, CHECKOUT, ECHO, END, GOAL, HIKING, call, in_run, interleave, off_topic, say, teamwork
 
+from swarmscope.demo import dialogue
+
 NO_DRIFT = {"drift": {"enabled": False}}
 FALL = [*CHECKOUT, *off_topic("analyst")]
 
@@ -101,3 +103,20 @@ def test_the_metrics_records_go_on_when_r4_is_off(watch):
     [on], [off] = (of_type(watch([*teamwork(), END], r4={"enabled": e}), "metrics") for e in (True, False))
     assert (off["counts"], off["per_agent"]) == (on["counts"], on["per_agent"])
     assert off["r4"]["n_eff"] is None is not on["r4"]["n_eff"]
+
+
+@pytest.mark.parametrize("changes", [{}, NO_DRIFT], ids=["with an incident", "without one"])
+def test_a_baseline_does_not_follow_the_drop_that_it_measures(watch, changes):
+    records = watch(in_run("r", [GOAL, *CHECKOUT, *dialogue.WANDERING, *ECHO]), **changes)
+    readings = verdicts(records, "coherence", scope="agent", agents=["analyst"])
+    fallen = [verdict for verdict in readings if verdict["r"] and verdict["r"] < 2]
+    assert len(fallen) >= 6 and {verdict["status"] for verdict in fallen} == {"misaligned"}
+    assert min(verdict["baseline"] for verdict in fallen) > 3.5
+
+
+def test_a_level_that_runs_keep_without_any_incident_becomes_the_baseline(watch):
+    mixed = interleave(teamwork(len(HIKING)), say("analyst", HIKING))
+    runs = [teamwork()] * 2 + [mixed] * 12
+    records = watch([event for n, run in enumerate(runs) for event in in_run(f"r{n}", [*run, END])], **NO_DRIFT)
+    first, last = (verdicts(records, "coherence", scope="swarm", run=run)[-1]["status"] for run in ("r2", "r13"))
+    assert (first, last) == ("misaligned", "aligned")

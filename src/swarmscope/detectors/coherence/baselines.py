@@ -23,6 +23,7 @@ class Baseline(State, tag="coherence.baseline"):
     latest_r: float | None = None
     latest_baseline: float | None = None
     stands_alone: bool = False  # after a reset, the other agents say nothing about this one
+    dropped: dict[str, list[tuple[int, float]]] = {}  # each open run's readings below the baseline, with their sizes
 
 
 class AllAgents(State, tag="coherence.agents"):

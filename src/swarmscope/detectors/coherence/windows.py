@@ -6,13 +6,16 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from swarmscope.detectors.coherence import CoherenceSettings, CoherenceStatus, CoherenceVerdict
-from swarmscope.detectors.coherence.baselines import AllAgents, Baseline, baseline_of
+from swarmscope.detectors.coherence.baselines import AllAgents, Baseline, Readings, baseline_of
 from swarmscope.detectors.coherence.r_score import MIN_TEXTS, SIGMA_FLOOR, Score, r_score
 from swarmscope.engine.outputs import AllClear, Finding, Hold, Output, Reading, rounded
+from swarmscope.engine.roster import Roster
 from swarmscope.engine.state import Array, Lifetime, State, push, touch
 from swarmscope.engine.step import Step
 
 _NEAR_ONE = 0.99
+_RUNS_KEPT = 16
+_CHORUS = 6  # fewer identical texts can be a vote
 _DROPS = {"investigate", "misaligned"}
 _BY_SEVERITY: list[CoherenceStatus] = ["warming_up", "aligned", "investigate", "misaligned"]
 
@@ -28,6 +31,8 @@ class Text(Struct, array_like=True):
 class Window(Struct):
     texts: list[Text] = []
     readings: list[float] = []  # of R in this run, since the window was full
+    has_strayed: bool = False  # one of its agents has been off course
+    baseline: float | None = None  # the latest, which stands still during an incident
 
 
 class Windows(State, tag="coherence.windows"):
@@ -99,8 +104,9 @@ def observe(step: Step) -> Iterator[Output]:
     yield Reading(
         r=r,
         own=(of_agent.r, of_agent.baseline),
+        swarm=(of_swarm.r, of_swarm.baseline),
         drops=_DROPS & {of_agent.status, of_swarm.status},
-        identical=shared.texts if of_swarm.status == "echo_chamber" else [],
+        identical=shared.texts if of_swarm.status == "echo_chamber" and of_swarm.n >= min(_CHORUS, size) else [],
     )
     yield from _limits(step, r)
     if step.settings.alert_on_raw_drop:
@@ -113,12 +119,25 @@ def _read(step: Step, scope: str, window: Window, score: Score | None, agents: l
     sources = [state.readings]
     if scope == "agent" and not state.stands_alone:
         sources.append(step.swarm[AllAgents].readings)
-    baseline = baseline_of(size, window.readings, sources, settings) if score else None
+    # A drop is learned only once its run is over without an incident. If it never were, a high baseline would stick.
+    for ended in [run for run in state.dropped if run not in step.swarm[Roster].runs]:
+        _learn(sources, state.dropped.pop(ended), settings)
+    is_normal = step.is_normal(*agents)
+    if is_normal or window.baseline is None:
+        window.baseline = baseline_of(size, window.readings, sources, settings) if score else None
+    baseline = window.baseline
     status, drop, reason = judge(score, baseline, settings)
-    if score and status != "echo_chamber" and step.is_normal(*agents):
-        for readings in sources:
-            push(readings.setdefault(size, []), score.r, settings.baseline_readings)
-        if size >= settings.window and status not in _DROPS:
+    run = step.event.run or ""
+    if not is_normal:
+        window.has_strayed = True
+        state.dropped.pop(run, None)
+    elif score and status in _DROPS:
+        if run and not window.has_strayed:
+            touch(state.dropped, run, state.dropped.get(run, []), _RUNS_KEPT)
+            push(state.dropped[run], (size, score.r), settings.baseline_readings)
+    elif score and status != "echo_chamber":
+        _learn(sources, [(size, score.r)], settings)
+        if size >= settings.window:
             push(window.readings, score.r, settings.baseline_readings)
     r, e, sigma = map(rounded, score or (None, None, None))
     state.latest_r, state.latest_baseline = r, rounded(baseline)
@@ -137,6 +156,12 @@ def _read(step: Step, scope: str, window: Window, score: Score | None, agents: l
         drop=rounded(drop),
         thresholds={"investigate": settings.investigate_drop, "misaligned": settings.misaligned_drop},
     )
+
+
+def _learn(sources: list[Readings], new: list[tuple[int, float]], settings: CoherenceSettings) -> None:
+    for readings in sources:
+        for size, r in new:
+            push(readings.setdefault(size, []), r, settings.baseline_readings)
 
 
 def limits_only(step: Step) -> Iterator[Output]:
@@ -167,4 +192,6 @@ def _raw_drop(step: Step, verdicts: list[CoherenceVerdict]) -> Finding | AllClea
     critical = any(verdict.status == "misaligned" for verdict in dropped)
     whose = step.event.agent if first.scope == "agent" else "the swarm"
     summary = f"The coherence of {whose} has dropped: {first.reason}."
-    return Finding("off_course", "coherence", "critical" if critical else "warning", first.agents, summary, [step.id])
+    return step.finding(
+        summary, "critical" if critical else "warning", agents=first.agents, cause=f"R of {whose} drops"
+    )
