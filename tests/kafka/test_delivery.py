@@ -3,11 +3,12 @@
 import asyncio
 import json
 import time
+from contextlib import nullcontext
 
 import httpx
 import pytest
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import RequestTimedOutError
+from aiokafka.errors import RequestTimedOutError, TopicAuthorizationFailedError
 from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions
 from support.bus import by_id
@@ -35,20 +36,25 @@ def produce(bus, topic, values, **options):
     assert producer.flush(30) == 0
 
 
-def test_a_send_that_fails_while_partitions_are_revoked_loses_nothing(bus, watch, monkeypatch):
+@pytest.mark.parametrize(
+    "error", [RequestTimedOutError, pytest.param(TopicAuthorizationFailedError, marks=pytest.mark.slow)]
+)
+def test_a_send_that_fails_while_partitions_are_revoked_loses_nothing(bus, watch, monkeypatch, error):
+    """An outage is waited out, and a refusal ends the worker."""
     events, send, give_up = stamped(ECHO, "one"), AIOKafkaProducer.send_batch, Stage._give_up_partitions
     bus.run("publish", write_events(bus.folder / "events.jsonl", events))
     rival = Consumer(bus.client | {"group.id": bus.topic("detect"), "partition.assignment.strategy": "roundrobin"})
-    sending, revoking = [], []
+    sending, revoking, closing = [], [], []
 
     async def fail_amid_a_rebalance(producer, batch, topic, **options):
-        if topic != bus.topic("alerts"):
+        if topic != bus.topic("alerts") or sending:
             return await send(producer, batch, topic, **options)
         sending.append(True)
         rival.subscribe([bus.topic("internal")])
         while not revoking:
             await asyncio.to_thread(rival.poll, 0.1)
-        raise RequestTimedOutError
+        closing.append(asyncio.create_task(asyncio.to_thread(rival.close)))
+        raise error
 
     async def note_the_revocation(stage):
         revoking.extend(sending if stage.name == "detect" else [])
@@ -56,9 +62,10 @@ def test_a_send_that_fails_while_partitions_are_revoked_loses_nothing(bus, watch
 
     monkeypatch.setattr(AIOKafkaProducer, "send_batch", fail_amid_a_rebalance)
     monkeypatch.setattr(Stage, "_give_up_partitions", note_the_revocation)
-    with pytest.raises(RequestTimedOutError):
-        asyncio.run(asyncio.wait_for(run_worker(bus.settings, asyncio.Event()), 180))
-    rival.close()
+    bus.create("alerts")
+    with pytest.raises(error) if error is TopicAuthorizationFailedError else nullcontext():
+        asyncio.run(asyncio.wait_for(work_until(lambda: bus.read("alerts"), bus.settings), 180))
+    assert closing
 
     bus.worker()
     later = stamped(ECHO + ECHO[:1], "one")[-1:]

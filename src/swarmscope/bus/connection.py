@@ -15,11 +15,13 @@ from tenacity import AsyncRetrying, retry_if_exception_type, wait_fixed
 
 from swarmscope.bus.headers import tolerate_any_header
 from swarmscope.bus.tokens import TokenError, Tokens
+from swarmscope.schemas.addresses import is_loopback
 from swarmscope.schemas.errors import SettingsError, SwarmscopeError
 from swarmscope.schemas.worker_settings import KafkaSettings
 from swarmscope.settings import Settings
 
 METADATA_MS = 10_000  # how soon a reader notices added partitions
+_IS_IT_RUNNING = "Check that it is running, or start one with `swarmscope up`."
 
 tolerate_any_header()
 
@@ -68,10 +70,10 @@ async def admin_client(settings: Settings) -> AsyncIterator[Any]:
         async with asyncio.timeout(settings.kafka.connect_seconds):
             admin: Any = await retrying(_connect_admin, options)
     except TimeoutError:
-        raise BrokerError(
-            f"cannot reach Kafka at {settings.broker} over {options['security_protocol']} ({causes[-1]}). "
-            "Check the address and the TLS and SASL settings, or start one with `swarmscope broker`."
-        ) from None
+        protocol = options["security_protocol"]
+        is_local = protocol == "PLAINTEXT" and is_loopback(settings.broker.rpartition(":")[0])
+        advice = _IS_IT_RUNNING if is_local else "Check the address, and the TLS and SASL settings."
+        raise BrokerError(f"cannot reach Kafka at {settings.broker} over {protocol} ({causes[-1]}). {advice}") from None
     try:
         yield admin
     finally:

@@ -1,6 +1,8 @@
 """The `swarmscope` command."""
 
+import errno
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -38,15 +40,30 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
         return getattr(import_module(f"swarmscope.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
         try:
-            return super().invoke(ctx)
+            super().invoke(ctx)
+            sys.stdout.flush()
         except ValidationError as error:
             raise click.UsageError(plain(explain(error))) from error
         except SettingsError as error:
             raise click.UsageError(plain(str(error))) from error
         except SwarmscopeError as error:
             raise click.ClickException("\n".join(map(plain, str(error).splitlines()))) from error
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            _drop_unwritten_output()
+            cause = f"cannot write {error.filename or 'a file or the output'}: {os.strerror(error.errno)}"
+            raise click.ClickException(plain(cause)) from error
+
+
+def _drop_unwritten_output() -> None:
+    """Or Python would try again as it exits, and report that too."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+from contextlib import suppress
 
 from rich.console import Console
 
@@ -21,7 +22,8 @@ def console(stderr: bool = False) -> Console:
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         record.msg, record.args = plain(record.getMessage()), None
-        print(self.format(record), file=sys.stderr)  # looked up each time, as a progress bar swaps it
+        with suppress(OSError):  # a log on a full disk must not stop what is being reported
+            print(self.format(record), file=sys.stderr)  # looked up each time, as a progress bar swaps it
 
 
 def start_logging(timestamps: bool = False) -> None:

@@ -26,7 +26,7 @@ def worker(stage: str | None, settings: Settings) -> None:
 
     Intake validates, redacts and embeds events. Detect runs the detectors and writes swarmscope.verdicts, .alerts,
     .reviews and .metrics. Missing topics are created, and a first start reads from the earliest offset. State lives in
-    Kafka, so workers can be stopped, moved and added freely. With both stages, a worker uses two processes. After a
+    Kafka, so workers can be stopped, moved and added freely. It waits out an outage of Kafka. After any other
     failure it exits with status 1: run it under something that restarts it.
     """
     from swarmscope.streams.worker import STAGES, run_worker

@@ -2,6 +2,7 @@
 
 import base64
 import ctypes
+import shutil
 import signal
 import socket
 import subprocess
@@ -15,7 +16,8 @@ from typing import Self
 from swarmscope.devbroker.artifacts import BrokerUnavailableError, fetch_jars, find_java
 
 HOST = "127.0.0.1"
-_START_SECONDS = 120
+_START_SECONDS = 300
+_LEAST_FREE_MEGABYTES = 16
 _STOP_SECONDS = 30
 _PR_SET_PDEATHSIG = 1
 _STARTED = "Kafka Server started"
@@ -47,13 +49,25 @@ def _end_with_parent() -> Callable[[], object] | None:
 class LocalBroker:
     """Apache Kafka as a child process. `properties` override the broker's configuration."""
 
-    def __init__(self, data: Path, cache: Path, port: int | None = None, properties: Mapping[str, str] | None = None):
+    def __init__(
+        self,
+        data: Path,
+        cache: Path,
+        port: int | None = None,
+        properties: Mapping[str, str] | None = None,
+        *,
+        heap_megabytes: int = 1024,
+        cluster: uuid.UUID | None = None,
+    ):
         self.port = port or free_port()
         self.address = f"{HOST}:{self.port}"
         self.data = data.resolve()
         self.log_file = self.data / "kafka.log"
         self._cache = cache
         self._properties = properties or {}
+        self._heap_megabytes = heap_megabytes
+        self._cluster = cluster or uuid.uuid4()
+        self._launched = 0.0
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -64,8 +78,20 @@ class LocalBroker:
         self.stop()
 
     def start(self) -> None:
+        self.launch()
+        try:
+            while not self.has_started():
+                time.sleep(0.1)
+        except BaseException:
+            self.stop()
+            raise
+
+    def launch(self) -> None:
+        """Does not wait until it has started. Kafka ends with the thread that calls this."""
+        self.data.mkdir(parents=True, exist_ok=True)
+        self._require_room()
         self._require_free_port()
-        java = [find_java(), "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+        java = [find_java(), f"-Xmx{self._heap_megabytes}m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
         java += ["-Dlog4j2.configurationFile=log4j2.properties", "-cp", str(fetch_jars(self._cache.resolve()) / "*")]
         self._write_configuration()
         if not (self.data / "topics" / "meta.properties").exists():
@@ -81,20 +107,30 @@ class LocalBroker:
                 start_new_session=True,
                 preexec_fn=_end_with_parent(),
             )
-        try:
-            self._await_start(self._process)
-        except BaseException:
-            self.stop()
-            raise
+        self._launched = time.monotonic()
+
+    def has_started(self) -> bool:
+        self.require_running("did not start")
+        if _STARTED in self.log_file.read_text(errors="replace"):
+            return True
+        if time.monotonic() > self._launched + _START_SECONDS:
+            raise self._failure("did not start")
+        return False
 
     def wait(self) -> None:
         """Block while Kafka runs, and say why if it ends by itself."""
         if self._process and self._process.wait():
             raise self._failure("stopped")
 
-    def require_running(self) -> None:
+    def require_running(self, otherwise: str = "stopped") -> None:
+        self._require_room()
         if self._process is None or self._process.poll() is not None:
-            raise self._failure("stopped")
+            raise self._failure(otherwise)
+
+    def kill(self) -> None:
+        if self._process:
+            self._process.kill()
+        self.stop()
 
     def stop(self) -> None:
         if self._process:
@@ -105,6 +141,13 @@ class LocalBroker:
                 self._process.kill()
                 self._process.wait()
             self._process = None
+
+    def _require_room(self) -> None:
+        """On a full disk Kafka hangs or dies, and cannot log why."""
+        if (free := shutil.disk_usage(self.data).free >> 20) < _LEAST_FREE_MEGABYTES:
+            raise BrokerUnavailableError(
+                f"the disk of {self.data} is full: {free} MB are free, and Kafka needs {_LEAST_FREE_MEGABYTES}"
+            )
 
     def _require_free_port(self) -> None:
         try:
@@ -131,24 +174,17 @@ class LocalBroker:
             **self._properties,
         }
         properties["listeners"] = properties["listeners"].format(address=self.address, controller=controller)
-        self.data.mkdir(parents=True, exist_ok=True)
         (self.data / "server.properties").write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
         (self.data / "log4j2.properties").write_text(_LOGGING)
 
     def _format(self, java: list[str]) -> None:
-        cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        cluster = base64.urlsafe_b64encode(self._cluster.bytes).decode().rstrip("=")
         command = [*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", "--config=server.properties"]
         with self.log_file.open("wb") as output:
             if subprocess.run(command, cwd=self.data, stdout=output, stderr=output, check=False).returncode:
                 raise self._failure("could not format its data folder")
 
-    def _await_start(self, process: subprocess.Popen[bytes]) -> None:
-        deadline = time.monotonic() + _START_SECONDS
-        while _STARTED not in self.log_file.read_text(errors="replace"):
-            if process.poll() is not None or time.monotonic() > deadline:
-                raise self._failure("did not start")
-            time.sleep(0.1)
-
     def _failure(self, what: str) -> BrokerUnavailableError:
+        self._require_room()
         lines = [line for line in self.log_file.read_text(errors="replace").splitlines() if not line.startswith("\t")]
         return BrokerUnavailableError(f"Apache Kafka {what}. The end of {self.log_file}:\n" + "\n".join(lines[-8:]))

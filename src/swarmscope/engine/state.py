@@ -1,5 +1,6 @@
 """What the engine remembers of a swarm, in parts that can be saved and restored one by one."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cache
@@ -15,10 +16,12 @@ SWARM: ScopeKey = ("swarm", None)
 
 _ARRAY_CODE = 1
 
+log = logging.getLogger(__name__)
+
 
 def _encode_array(value: object) -> msgspec.msgpack.Ext:
     if not isinstance(value, np.ndarray):
-        raise NotImplementedError(type(value))
+        raise TypeError(f"it holds a value of the type {type(value).__name__}")
     return msgspec.msgpack.Ext(_ARRAY_CODE, value.dtype.str.encode() + value.tobytes())
 
 
@@ -75,6 +78,11 @@ def _tag(kind: type[State]) -> str:
     return cast(str, kind.__struct_config__.tag)
 
 
+@cache
+def _report_unsaved(kind: type[State], cause: str) -> None:
+    log.error("%s.%s cannot be saved, so a restart forgets it: %s", kind.__module__, kind.__name__, cause)
+
+
 class Scope(dict[type[State], Any]):
     """The detectors' states for one swarm, run or agent. A dictionary of the open ones, as it is read so often."""
 
@@ -98,7 +106,18 @@ class Scope(dict[type[State], Any]):
         self._stored.pop(_tag(kind), None)
 
     def save(self) -> bytes:
-        return pack(self._stored | {_tag(kind): pack(state) for kind, state in self.items()})
+        """A plug-in's state that cannot be saved is left out. It works on, and starts anew after a restart."""
+        parts = dict(self._stored)
+        for kind, state in self.items():
+            try:
+                if not isinstance(_tag(kind), str):  # nothing in this scope could be restored
+                    raise TypeError("it needs a text as its `tag`")
+                parts[_tag(kind)] = pack(state)
+            except UnicodeError:  # whose message quotes text
+                _report_unsaved(kind, "it holds text that is not Unicode")
+            except (TypeError, ValueError, OverflowError, RecursionError, msgspec.EncodeError) as error:
+                _report_unsaved(kind, str(error))
+        return pack(parts)
 
     @classmethod
     def restore(cls, data: bytes) -> "Scope":

@@ -95,7 +95,7 @@ class WorkerSettings(Section):
     session_seconds: float = Field(10, ge=6, le=1800)
     """Silence after which a worker's partitions go to another."""
     stall_seconds: float = Field(300, gt=0)
-    """A stage that makes no progress for this long ends the worker."""
+    """A stage that makes no progress for this long ends the worker. Waiting for Kafka does not count."""
 
 
 class MetricsSettings(Section):

@@ -24,6 +24,7 @@ from swarmscope.streams.lanes import Share
 from swarmscope.streams.log_reader import Input
 from swarmscope.streams.outgoing import Outgoing
 from swarmscope.streams.partition import Reach
+from swarmscope.streams.progress import Progress
 from swarmscope.streams.stage import Stage
 from swarmscope.streams.telemetry import Telemetry
 
@@ -47,8 +48,15 @@ class Detect(Stage):
     name = "detect"
     long_turns = 2  # one is judged while the other is delivered
 
-    def __init__(self, settings: Settings, telemetry: Telemetry, partitions: int, engines: Sequence[EngineProcess]):
-        super().__init__(settings, telemetry)
+    def __init__(
+        self,
+        settings: Settings,
+        telemetry: Telemetry,
+        progress: Progress,
+        partitions: int,
+        engines: Sequence[EngineProcess],
+    ):
+        super().__init__(settings, telemetry, progress)
         self._engines, self.crews = engines, len(engines)
         self._partitions = partitions
         self._owned: dict[int, _Owned] = {}
@@ -121,6 +129,11 @@ class Detect(Stage):
         await self._checkpoint()
         await asyncio.gather(*map(self._drop, list(self.lanes.backlogs)))
         self._ticked.clear()
+
+    async def abandon(self) -> None:
+        await asyncio.gather(*(owned.journal.close() for owned in self._owned.values()))
+        await super().abandon()
+        await asyncio.gather(*(engine.ask(self.progress, Judging.close_all) for engine in self._engines))
 
     async def _ask(self, work: Callable[..., R], number: int, *arguments: Any) -> R:
         """Of the engine that has this partition."""

@@ -31,7 +31,7 @@ async def _poll_for_nothing(_thread: Any, consumer: Any, *_: Any, **__: Any) -> 
     return {}
 
 
-# The only patches to private APIs. Faust has no setting for this, and would report that it gets no records.
+# Faust has no setting for this, and would report that it gets no records.
 AIOKafkaConsumerThread._fetch_records = _poll_for_nothing
 AIOKafkaConsumerThread.verify_event_path = lambda *_: None
 
@@ -41,6 +41,7 @@ class Group:
 
     def __init__(self, settings: Settings, name: str, topics: Sequence[str]):
         self.assigned: set[Any] = set()
+        self._stopping: asyncio.Future[None] | None = None
         self._folder = tempfile.TemporaryDirectory(prefix="swarmscope-")
         self._app = faust.App(
             name,
@@ -84,7 +85,13 @@ class Group:
                 await self._app.start()
                 yield
             finally:
-                await asyncio.wait([asyncio.ensure_future(self._app.stop())], timeout=_STOP_SECONDS)
+                self._stopping = asyncio.ensure_future(self._app.stop())
+                await asyncio.wait([self._stopping], timeout=_STOP_SECONDS)
+
+    async def wait_until_stopped(self) -> None:
+        """Without a broker that takes long, and until then it could be given partitions."""
+        if self._stopping:
+            await asyncio.wait([self._stopping])
 
     async def commit(self, positions: Mapping[Any, int]) -> bool:
         """False if the group has moved on. Faust's public `commit` knows only the records that it fetched."""

@@ -10,6 +10,7 @@ from swarmscope.settings import Settings
 from swarmscope.streams.lanes import Share
 from swarmscope.streams.log_reader import Input
 from swarmscope.streams.outgoing import Convert, Outgoing
+from swarmscope.streams.progress import Progress
 from swarmscope.streams.stage import Stage
 from swarmscope.streams.swarm_names import SwarmNames
 from swarmscope.streams.telemetry import Telemetry
@@ -19,8 +20,8 @@ class Intake(Stage):
     name = "intake"
     short_turns = 3  # in threads, so that an ask passes a new brief that is being embedded
 
-    def __init__(self, settings: Settings, telemetry: Telemetry, convert: Convert):
-        super().__init__(settings, telemetry)
+    def __init__(self, settings: Settings, telemetry: Telemetry, progress: Progress, convert: Convert):
+        super().__init__(settings, telemetry, progress)
         self._convert = convert
         self._names = SwarmNames(settings)
 

@@ -72,6 +72,10 @@ class Judging:
         del self._entries[number]
         self._telemetry.swarms.forget(self._states.pop(number).swarms)
 
+    def close_all(self) -> None:
+        for number in list(self._states):
+            self.close(number)
+
     def apply(self, turn: Sequence[Work]) -> Outcome:
         """Reading, judging and writing each go over the whole turn, which suits the processor's caches."""
         inputs = [(work, record, _read(record)) for work in turn for record in work.records]

@@ -1,5 +1,6 @@
 """When a stage last got something done. The health checks and the watchdog go by it."""
 
+import math
 import time
 from collections.abc import Awaitable
 from typing import TypeVar
@@ -12,12 +13,17 @@ T = TypeVar("T")
 class Progress:
     def __init__(self, stage: str, telemetry: Telemetry):
         self._begun: list[float] = []
+        self._excused = -math.inf
         self.mark()
         telemetry.progress.labels(stage).set_function(lambda: time.time() - self.seconds_ago())
 
     def mark(self) -> None:
         """Called after each small piece of work, never only after a whole batch or restore."""
         self._last = time.monotonic()
+
+    def excuse(self) -> None:
+        """Until now, it could only wait."""
+        self._excused = time.monotonic()
 
     async def watch(self, work: Awaitable[T]) -> T:
         """One piece that hangs is a stall, even while other swarms go on."""
@@ -29,3 +35,6 @@ class Progress:
 
     def seconds_ago(self) -> float:
         return time.monotonic() - min([self._last, *self._begun])
+
+    def seconds_stalled(self) -> float:
+        return min(self.seconds_ago(), time.monotonic() - self._excused)

@@ -32,18 +32,18 @@ log = logging.getLogger(__name__)
 
 
 class Stage(ABC):
-    """Any exception ends the worker. Nothing unfinished has been committed by then, so a restart loses nothing."""
+    """It runs once. After any exception, nothing unfinished has been committed, so a new one loses nothing."""
 
     name: str
     crews = 1  # that share the partitions by their numbers. A turn is for one of them.
     short_turns = 1  # that each may run at once
     long_turns = 1  # the same. They can be of one lane, so `process` must begin them in order.
 
-    def __init__(self, settings: Settings, telemetry: Telemetry):
+    def __init__(self, settings: Settings, telemetry: Telemetry, progress: Progress):
         self.settings = settings
         self.telemetry = telemetry
         self.topics = Topics(settings)
-        self.progress = Progress(self.name, telemetry)
+        self.progress = progress
         self.reader = EventReader(settings)
         self.lanes = Lanes(settings.worker.batch, settings.worker.read_ahead_megabytes << 20)
         self.ready = False
@@ -107,6 +107,11 @@ class Stage(ABC):
                 if self.ready:
                     await self._check_progress()
             await self._give_up_partitions()
+
+    async def abandon(self) -> None:
+        """After a failure, lets go of all that a new stage needs."""
+        self.ready = False
+        await self._group.wait_until_stopped()
 
     async def finish_turns(self) -> None:
         await self._tasks.finish(*(f"{kind} {crew}" for kind in ("short", "long") for crew in range(self.crews)))

@@ -1,4 +1,4 @@
-"""Runs the stages until told to stop, or until one of them fails or stalls."""
+"""Runs the stages until told to stop, or until one of them fails or stalls. An outage of Kafka is waited out."""
 
 import asyncio
 import logging
@@ -16,12 +16,15 @@ from swarmscope.streams.detect import Detect
 from swarmscope.streams.engine_process import start_engines
 from swarmscope.streams.health import serve_health
 from swarmscope.streams.intake import Intake
+from swarmscope.streams.outages import Outages, is_outage
 from swarmscope.streams.outgoing import Convert
+from swarmscope.streams.progress import Progress
 from swarmscope.streams.stage import Stage
 from swarmscope.streams.telemetry import Telemetry
 
 STAGES = ("intake", "detect")
 _LOOKS_OF_GRACE = 15
+_RECONNECT_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -53,18 +56,50 @@ async def run_worker(
         convert = second and partial(second.iterate, operator.call)
         if "intake" in names and not second:
             convert = await asyncio.to_thread(load)
+        makers: list[Callable[[], Stage]] = []
         if convert:
-            stages.append(Intake(settings, telemetry, convert))
+            makers.append(partial(Intake, settings, telemetry, Progress(Intake.name, telemetry), convert))
         if engines:
-            stages.append(Detect(settings, telemetry, partitions[topics.internal], engines))
+            progress = Progress(Detect.name, telemetry)
+            makers.append(partial(Detect, settings, telemetry, progress, partitions[topics.internal], engines))
+        stages += [make() for make in makers]
         collect_seldom()
-        tasks = [asyncio.create_task(stage.run(stop)) for stage in stages]
+        outages = Outages(settings, stages)
+        tasks = [asyncio.create_task(_keep_running(stages, n, make, outages, stop)) for n, make in enumerate(makers)]
+        watching = asyncio.create_task(outages.watch())
+
+        def check() -> None:
+            for host in filter(None, (second, *engines)):
+                host.check()
+            if watching.done():
+                watching.result()
+            if stop.is_set() and outages.is_under_way:
+                raise SwarmscopeError("stopped while Kafka was away: the next worker does again what was not saved")
+
         try:
-            await _supervise(stages, tasks, settings, [one.check for one in (second, *engines) if one], on_ready)
+            await _supervise(stages, tasks, settings, check, on_ready)
         finally:
-            for task in tasks:
+            for task in (*tasks, watching):
                 task.cancel()
             await asyncio.wait(tasks, timeout=20)
+
+
+async def _keep_running(
+    stages: list[Stage], number: int, make: Callable[[], Stage], outages: Outages, stop: asyncio.Event
+) -> None:
+    """After an outage, a new stage goes on from what was saved, as after a restart. The models stay loaded."""
+    while not stop.is_set():
+        try:
+            await stages[number].run(stop)
+            return
+        except Exception as error:
+            if not is_outage(error):
+                raise
+            log.warning("Kafka failed %s, which will connect anew: %r", stages[number].name, error)
+        await stages[number].abandon()
+        await asyncio.sleep(_RECONNECT_SECONDS)
+        await outages.wait_out()
+        stages[number] = make()
 
 
 def _load_converter(settings: Settings) -> Convert:
@@ -77,7 +112,7 @@ async def _supervise(
     stages: list[Stage],
     tasks: list[asyncio.Task[None]],
     settings: Settings,
-    checks: list[Callable[[], None]],
+    check: Callable[[], None],
     on_ready: Callable[[], object] | None,
 ) -> None:
     announced, stalled_looks = False, 0
@@ -87,9 +122,8 @@ async def _supervise(
             task.result()
         if not pending:
             return
-        for check in checks:
-            check()
-        stalled = [stage.name for stage in stages if stage.progress.seconds_ago() > settings.worker.stall_seconds]
+        check()
+        stalled = [stage.name for stage in stages if stage.progress.seconds_stalled() > settings.worker.stall_seconds]
         # Both stages share the event loop, so one gets some turns to catch up after the other has held it for long.
         stalled_looks = stalled_looks + 1 if stalled else 0
         if stalled_looks > _LOOKS_OF_GRACE:
