@@ -1,6 +1,8 @@
 """Sends operators' decisions, and reads the review queue from its topic."""
 
+import asyncio
 import getpass
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -37,11 +39,15 @@ def redacted(decision: Decision, settings: Settings) -> Decision:
     )
 
 
-async def send_decision(decision: Decision, settings: Settings) -> None:
-    topics, decision = Topics(settings), redacted(decision, settings)
+async def send_decisions(decisions: Sequence[Decision], settings: Settings) -> None:
+    topics, clean = Topics(settings), [redacted(decision, settings) for decision in decisions]
     await topics.create([topics.decisions])
     async with started(new_producer(settings)) as producer:
-        await producer.send_and_wait(topics.decisions, decision.to_json(), decision.swarm.encode())
+        await asyncio.gather(*[await producer.send(topics.decisions, d.to_json(), d.swarm.encode()) for d in clean])
+
+
+async def send_decision(decision: Decision, settings: Settings) -> None:
+    await send_decisions([decision], settings)
 
 
 async def read_reviews(settings: Settings) -> dict[str, dict[str, Any]]:

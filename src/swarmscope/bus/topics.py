@@ -20,6 +20,7 @@ _OUTPUTS = {
     "review_request": "reviews",
     "review_outcome": "reviews",
     "note": "reviews",
+    "exception": "reviews",
     "activity": "activity",
     "metrics": "metrics",
     "rejected": "rejected",
