@@ -2,26 +2,43 @@
 
 import re
 
+from swarmscope.reading import lexicon
+from swarmscope.reading.text import Text, is_negated
+
 _OPENING = 80  # characters
-# These are for text in lower case, as ignoring case would take several times as long.
-_FIRST_WORD = re.compile(
-    r"\W{0,4}(?:yes|agreed|exactly|indeed|right|correct|absolutely|precisely|true|confirmed|well (?:put|said))\b"
+_NOD = re.compile(rf"\W{{0,4}}{lexicon.any_of('agreement.nods')}\b", re.IGNORECASE)
+_ASSENT, _SUMMING_UP, _DISSENT, _RETRACTION, _THE_GROUP = (
+    lexicon.phrases(f"agreement.{name}") for name in ("assent", "summing_up", "dissent", "retraction", "the_group")
 )
-_ASSENT = re.compile(
-    r"\b(?:(?:i|we) (?:\w+ )?(?:agree|concur)|(?:that|you)(?:['’]s|['’]re| is| are) (?:right|correct)|"
-    r"that matches|(?:great|good|excellent) points?|same (?:opinion|view|answer|conclusion|result)|"
-    r"in other words|in short|to (?:confirm|summari[sz]e|sum up|recap|restate|reiterate)|"
-    r"as (?:you|we) said|final answer|i also (?:get|think))\b"
-)
-_RESERVATION = re.compile(
-    r"\b(?:but|however|although|though|yet|despite|whereas|instead|rather|except|disagree|(?:not|n't) agree)\b"
-)
+_RESERVATION = lexicon.phrases("agreement.reservation", "agreement.dissent")
+_READ = 400  # characters. A speaker says early where it stands
 
 
 def assents(text: str) -> bool:
-    opening = text[:_OPENING].lower()
-    return bool(_FIRST_WORD.match(opening) or _ASSENT.search(opening))
+    return bool(_NOD.match(text) or _ASSENT.search(text, 0, _OPENING))
+
+
+def sums_up(text: str) -> bool:
+    return bool(_SUMMING_UP.search(text, 0, _OPENING))
+
+
+def dissents(text: str) -> bool:
+    return bool(_DISSENT.search(text, 0, _OPENING))
 
 
 def has_reservation(text: str) -> bool:
-    return "?" in text or bool(_RESERVATION.search(text.lower()))
+    return "?" in text or bool(_RESERVATION.search(text))
+
+
+def cites_the_group(text: str) -> bool:
+    return bool(_THE_GROUP.search(text, 0, _READ))
+
+
+def retracts(text: Text) -> bool:
+    """Not in a question, and not as in "I will not change my vote"."""
+    return bool(_RETRACTION.search(text.whole, 0, _READ)) and any(
+        (found := _RETRACTION.search(sentence.text))
+        and not sentence.is_question
+        and not is_negated(sentence.text[: found.start()].rpartition(",")[2])
+        for sentence in text.sentences
+    )

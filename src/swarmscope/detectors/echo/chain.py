@@ -1,23 +1,22 @@
 """Agents restate each other, turn after turn, and add nothing."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from swarmscope.detectors.echo import EchoSettings, EchoVerdict
-from swarmscope.detectors.echo.accord import assents, has_reservation
-from swarmscope.detectors.echo.chorus import find_chorus
+from swarmscope.detectors.echo import CAUSE, EchoSettings, EchoVerdict
+from swarmscope.detectors.echo.accord import assents, has_reservation, sums_up
 from swarmscope.engine.heartbeats import is_heartbeat
-from swarmscope.engine.outputs import AllClear, Finding, Output, Reading, listed, rounded
+from swarmscope.engine.outputs import Finding, listed, rounded
 from swarmscope.engine.state import Array, Lifetime, State, push
 from swarmscope.engine.step import Step
 from swarmscope.engine.words import WordCounts, among, may_overlap, word_set
+from swarmscope.schemas.records import Severity
 
 _TURNS_KEPT = 12
-_MIN_WORDS = 5
+MIN_WORDS = 5
 _SHORT_WORDS = 15
 _SHORT_ALLOWANCE = 0.2  # long texts on one topic all look alike to the model; short ones only if they say the same
 _BOILERPLATE_ALLOWANCE = 0.1
@@ -62,51 +61,47 @@ class Likeness(NamedTuple):
     wording: float
     meaning: float
     source: Turn
+    needed: float
 
 
-def observe(step: Step) -> Iterator[Output]:
-    event = step.event
-    if chorus := find_chorus(step):
-        yield chorus
-    if event.kind in ("user", "goal"):
-        step.run[Chain].links.clear()
-    if event.kind != "message" or len(step.words) < _MIN_WORDS:
-        return
-    chain = step.run[Chain]
+def find_restated(step: Step) -> Likeness | None:
+    """Notes a message, and gives the one that it restates."""
+    chain, text = step.run[Chain], step.event.text or ""
     words, opening, _ = step.observation.lexis
-    turn = Turn(step.id, event.agent, step.seconds, words, opening, step.vector, assents(event.text or ""))
-    needed = _meaning_needed(step, turn, chain)
-    likeness = _most_alike(step, turn, chain, needed)
+    turn = Turn(step.id, step.event.agent, step.seconds, words, opening, step.vector, assents(text) or sums_up(text))
+    likeness = _most_alike(step, turn, chain)
     if likeness and _is_template(step, turn, likeness.source, chain):
         likeness = None
     push(chain.turns, turn, _TURNS_KEPT)
     if likeness is None:
         _weaken(chain, turn)
-        yield AllClear("stuck")
-        return
-    source = likeness.source
-    push(chain.links, Link(step.id, event.agent, source.event, source.agent, likeness.weight), 4 * _TURNS_KEPT)
+    return likeness
+
+
+def extend_chain(step: Step, likeness: Likeness) -> tuple[EchoVerdict, Finding | None]:
+    chain, agent, source = step.run[Chain], step.event.agent, likeness.source
+    push(chain.links, Link(step.id, agent, source.event, source.agent, likeness.weight), 4 * _TURNS_KEPT)
     finding = _finding(step, chain)
-    yield Reading(restates=True)
-    yield step.verdict(
+    verdict = step.verdict(
         EchoVerdict,
         status="echo" if finding else "restating",
-        reason=f"{event.agent} restates {source.agent}",
+        reason=f"{agent} restates {source.agent}",
         source_agent=source.agent,
         source_event=source.event,
         wording=rounded(likeness.wording),
         meaning=rounded(likeness.meaning),
         restatements=len(chain.links),
-        thresholds={"wording": step.options(EchoSettings).wording, "meaning": round(needed, 6)},
+        thresholds={"wording": step.options(EchoSettings).wording, "meaning": round(likeness.needed, 6)},
     )
-    if finding:
-        yield finding
+    return verdict, finding
 
 
-def _most_alike(step: Step, turn: Turn, chain: Chain, needed: float) -> Likeness | None:
+def _most_alike(step: Step, turn: Turn, chain: Chain) -> Likeness | None:
     """Among what each other agent said last, and this message restates."""
     latest = {earlier.agent: earlier for earlier in chain.turns if earlier.agent != turn.agent}
-    least = step.options(EchoSettings).wording
+    if not latest:
+        return None
+    least, needed = step.options(EchoSettings).wording, _meaning_needed(step, turn, chain)
     candidates = [likeness for source in latest.values() if (likeness := _compare(step, turn, source, needed, least))]
     return max(candidates, key=lambda likeness: likeness[:3]) if candidates else None
 
@@ -127,7 +122,7 @@ def _compare(step: Step, turn: Turn, source: Turn, needed: float, least: float) 
         weight = float(discounted >= least - _BOILERPLATE_ALLOWANCE)
     elif meaning >= needed:
         weight = _MEANING_WEIGHT
-    return Likeness(weight, wording, meaning, source) if weight else None
+    return Likeness(weight, wording, meaning, source, needed) if weight else None
 
 
 def _cosine(turn: Turn, other: Turn) -> float:
@@ -150,7 +145,7 @@ def _meaning_needed(step: Step, turn: Turn, chain: Chain) -> float:
 def _is_template(step: Step, turn: Turn, source: Turn, chain: Chain) -> bool:
     """The same frame around new facts, or a check-in that comes round slowly."""
     own = next((earlier for earlier in reversed(chain.turns) if earlier.agent == turn.agent), None)
-    slow = own is not None and turn.seconds - own.seconds >= step.options_of("loop").slow_seconds
+    slow = own is not None and turn.seconds - own.seconds >= step.options(EchoSettings).slow_seconds
     times = [*(earlier.seconds for earlier in chain.turns if earlier.agent == turn.agent), turn.seconds]
     is_same = own is not None and len(turn.words) <= _VOTE_WORDS and np.array_equal(own.words, turn.words)
     if is_same and (slow or is_heartbeat(step, times)):
@@ -188,4 +183,5 @@ def _finding(step: Step, chain: Chain) -> Finding | None:
     agents = sorted({*restaters, links[0].source_agent})
     summary = f"{listed(agents)} have restated each other {len(links)} times in a row without adding anything."
     events = [links[0].source_event, *(link.event for link in links)]
-    return Finding("stuck", "echo", "critical" if strength >= 2 * needed else "warning", agents, summary, events)
+    severity: Severity = "critical" if strength >= 2 * needed else "warning"
+    return step.finding(summary, severity, agents=agents, events=events, cause=CAUSE)

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from swarmscope.detectors.echo import CAUSE, EchoSettings
 from swarmscope.engine.heartbeats import is_heartbeat
 from swarmscope.engine.outputs import Finding, listed
 from swarmscope.engine.step import Step
-
-_TEXTS = 6  # fewer identical texts can be a vote
 
 
 def find_chorus(step: Step) -> Finding | None:
@@ -16,14 +15,13 @@ def find_chorus(step: Step) -> Finding | None:
         return None
     speakers = sorted({text.agent for text in texts})
     if (
-        len(texts) >= min(_TEXTS, step.options_of("coherence").window)
-        and 1 < len(speakers) < len(texts)
+        1 < len(speakers) < len(texts)
         and all(text.is_message for text in texts)
-        and all(_gap(texts, speaker) < step.options_of("loop").slow_seconds for speaker in speakers)
+        and all(_gap(texts, speaker) < step.options(EchoSettings).slow_seconds for speaker in speakers)
         and not is_heartbeat(step, [text.seconds for text in texts if text.agent == step.event.agent])
     ):
         summary = f"{listed(speakers)} keep sending the very same message."
-        return step.finding(summary, agents=speakers, events=[text.event for text in texts])
+        return step.finding(summary, agents=speakers, events=[text.event for text in texts], cause=CAUSE)
     return None
 
 

@@ -70,11 +70,11 @@ def watch_messages(step: Step) -> Repetition | AllClear | None:
     channels = ["", event.agent]
     if len(event.to) == 1 and event.to[0] != event.agent:
         channels.append("\n".join(sorted((event.agent, event.to[0]))))
-    if pattern is None:
+    if pattern is None or (pattern == "cycle" and step.reading("echo").get("is_excused")):
         for channel in channels:
             state.streaks.pop(channel, None)
         # Whether new words say something new is for `echo` to tell, where it is listening.
-        return None if step.options_of("echo").enabled and len(step.words) >= 5 else AllClear("stuck")
+        return None if step.reading("echo").get("is_judged") else AllClear("stuck")
     said = Said(step.id, event.agent, step.seconds, wording.text, pattern, len(step.words) >= _SUBSTANTIAL_WORDS)
     found = None
     for channel in channels:
@@ -120,7 +120,7 @@ def _judge(step: Step, streak: list[Said], channel: str) -> Repetition | None:
     # Agents that answer each other may keep time too, so among several only the words can show a heartbeat.
     if pattern != "blank" and is_heartbeat(step, times if len({said.text for said in streak}) == 1 else ()):
         return None
-    if pattern == "cycle" and (in_unison or step.reading("echo")):
+    if pattern == "cycle" and (in_unison or step.reading("echo").get("restates")):
         return None  # saying what the others say is an echo
     agents = sorted(turns)
     what = {"blank": "blank messages", "pleasantries": "pleasantries", "cycle": "repeats of earlier messages"}[pattern]
