@@ -137,7 +137,7 @@ def test_an_address_keeps_its_domain_except_in_names():
         swarm=address, run=address, agent=address, to=address, text=address, target=address, arguments=[address]
     )
     assert {event.swarm, event.run, event.agent, *event.to} == {hidden}
-    assert {event.text, event.target, *event.arguments} == {f"{hidden}@acme.com"}
+    assert {event.text, event.target, *event.arguments} == {redactor().placeholder("email", address) + "@acme.com"}
     assert cleaned(kind="reset", target=address).target == hidden
 
 

@@ -2,22 +2,33 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
-from swarmscope.ingest.secret_shapes import SECRET_NAME, is_not_a_word
+import re2
 
-_QUOTED_NAME = re.compile(rf"""{SECRET_NAME}(\\{{0,7}}+)["'] ?: ?""", re.IGNORECASE)
-_SECRET_FIELD = re.compile(rf"{SECRET_NAME}$", re.IGNORECASE)
+from swarmscope.ingest.secret_shapes import SECRET_NAME
+from swarmscope.ingest.secret_values import end_in_quotes, is_not_a_word
+
+_NAME = rf"(?:{SECRET_NAME}|(?:pass(?:word|phrase|code)|secret|(?:api|access|private)[_ -]?key|cookie|credential)s)"
+_QUOTED_NAME = re2.compile(rf"""(?i){_NAME}(\\{{0,7}})["'][ \t]*:""".encode())
+_SECRET_FIELD = re.compile(rf"(?:{_NAME}|(?:access|auth|refresh|session|api|bearer)[_ -]?tokens)$", re.IGNORECASE)
+
+
+@lru_cache(1024)
+def _is_secret_ending(ending: str) -> bool:
+    return _SECRET_FIELD.search(ending) is not None
 
 
 def is_secret_name(name: str) -> bool:
-    return _SECRET_FIELD.search(name[-40:]) is not None
+    return _is_secret_ending(name[-40:])
 
 
 def name_of(key: str, fields: dict[str, Any]) -> object:
     """Headers and variables are often listed as {"name": "Cookie", "value": ...}."""
-    return fields.get("name", fields.get("key")) if key == "value" else key
+    if key not in ("value", "Value"):
+        return key
+    return next((fields[field] for field in ("name", "key", "Name", "Key") if field in fields), None)
 
 
 def name_before(place: int, items: list[Any]) -> str | None:
@@ -43,15 +54,15 @@ def _token(backslashes: int) -> re.Pattern[str]:
 
 def named_values(text: str) -> Iterator[tuple[int, int, int]]:
     """For each string or whole number under a secret name: where the name ends, and the value's start and end."""
-    position = 0
-    while name := _QUOTED_NAME.search(text, position):
+    position, places = 0, text.encode("ascii", "replace")  # a byte for each character
+    while name := _QUOTED_NAME.search(places, position):
         position, depth = name.end(), 0
         for token in _token(len(name[1])).finditer(text, position):
             if token["gap"]:
                 continue
             depth += bool(token["opens"]) - bool(token["closes"])
             if token["string"] and not (token["key"] and depth):
-                yield name.start(1), *token.span("string")
+                yield name.start(1), token.start("string"), end_in_quotes(text, *token.span("string"))
             elif token["number"] and (depth or text[name.start(1) - 1] != "s"):  # "cookies": 12 is a count
                 yield name.start(1), *token.span()
             elif depth <= 0 and not token["closes"]:

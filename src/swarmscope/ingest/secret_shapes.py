@@ -1,26 +1,25 @@
-"""What a secret looks like, and the names that secrets stand under."""
+"""What a secret looks like, and one quick search that tells which of the slower ones a text needs."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import re2
 
+from swarmscope.ingest.secret_assignments import CUE
+from swarmscope.ingest.secret_values import (
+    ANY_NAME,
+    SURE_NAME,
+    VOCABULARY,
+    is_not_a_word,
+    is_not_just_words,
+    is_reference,
+)
+
 Hints = tuple[int, ...]  # the numbers of those that are found, in order
 
-_WORDS = (
-    r"pass(?:word|wd|phrase|code)|pwd|secret(?:[_-]?(?:access[_-]?)?key)?|"
-    r"(?:api|access|private|account)[_ -]?key|(?:access|auth|refresh|session|api|bearer|bot|id)[_ -]?token"
-)
-# The first two letters of every secret name. Python tries each alternative at each character, unless this stops it.
-_OPENING = "(?=[abciprst][acdeopruw])"
-_WORD_OR_TOKEN = rf"{_OPENING}(?:{_WORDS}|(?<![a-z])token)"
-SECRET_NAME = rf"{_OPENING}(?:(?:{_WORDS}|authorization|cookie|credential)s?|(?<![a-z])token)"
-_NAMED = r"pass[wpc]|pwd|secret|(?:api|access|private|account)[_ -]?key|token"
-# Prose mentions tokens and secrets far more often than it gives one. Python's `i` also matches the Turkish ones.
-_ASSIGNED = rf"""(?:{_WORDS}|token)\\?["']?(?: ?[:=]| is)""".replace("i", "[i\u0130\u0131]")
-_QUOTED_NAME = rf"""(?:{_WORDS}|token|authorization|cookie|credential)s?\\*["'] ?:""".replace("i", "[i\u0130\u0131]")
+SECRET_NAME = rf"(?:{SURE_NAME}|authorization|cookie|credential)"
 
 
 def _is_card(text: str) -> bool:
@@ -28,113 +27,148 @@ def _is_card(text: str) -> bool:
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
-def is_not_a_word(text: str) -> bool:
-    return not (text.isalpha() and (text.islower() or text.istitle()))
-
-
 def _has_a_digit(text: str) -> bool:
     return any(map(str.isdigit, text))
+
+
+def _is_given(text: str) -> bool:
+    return not is_reference(text)
 
 
 @dataclass(frozen=True)
 class Shape:
     label: str
-    hint: str  # in RE2, for any letter case: the far slower pattern runs only on text in which this is found
     pattern: re.Pattern[str]  # its last matched group is the secret
+    hint: str = ""  # in RE2: the far slower pattern runs only on text in which this is found
     confirm: Callable[[str], bool] = bool
     starts_a_word: bool = False  # so it is also sought after a spelled-out line break, which ends in a letter
-    in_names: bool = True  # state is keyed by redacted names, so the shapes that apply to them must never change
+    ends: Literal["as matched", "before a command"] = "as matched"
 
+
+_STATES_BYTES = 32 << 20  # at most. With too little, RE2 keeps forgetting its states, and takes ten times as long.
+_VENDORS = VOCABULARY["vendors"]
+_PREFIXES = "|".join(map(re.escape, _VENDORS["prefixes"]))
+_PARTS_OF_KEYS, _WHOLE_KEYS = map("|".join, zip(*_VENDORS["shapes"], strict=True))
+_WEBHOOKS = "|".join(_VENDORS["webhooks"])
+_WORD_START = r"(?:^|\W|\\[a-z]|\\[ux][0-9a-fA-F]+|%[0-9A-F]{2}|[0-9]m)"
+_ARGUMENT = r"""(?:'([^'\n]{1,256}+)'|"([^"\n]{1,256}+)"|(?!-)([^\s"'\\]{1,256}+))"""
+_COOKIE = r"""[^\s=;"'\\]{1,128}+=(?:"[^"\s\\]{0,4096}+"|[^\s;"'\\]*+)"""
+# Only Base64 and what a listing puts between its lines, as the last line may be missing and a command may follow.
+_KEY_GAP = r"(?:\\{1,8}+[nrt]|[^A-Za-z-]|-(?!----)){0,64}+"
+_KEY_LINE = (
+    r"(?:Proc-Type|DEK-Info|Version|Comment): [\w,.:/ ()-]{1,80}+|"
+    r"(?=[A-Za-z][a-z0-9+/]{0,80}+[A-Z]|[a-z0-9]{20}|[A-Za-z0-9+/]{1,80}+=)[A-Za-z0-9+/]++=*+"
+)
 
 # Every repeat is bounded or possessive and starts at a boundary, which keeps matching linear.
+JWT = Shape("token", re.compile(r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)"), r"eyJ[\w-]+\.", starts_a_word=True)
+BEARER = Shape(
+    "token",
+    re.compile(r"(?i:\bbearer|authorization\W{1,4}basic) ([\w.~+/=-]{12,}+)"),
+    r"(?i:bearer|authorization\W+basic) [\w.~+/=-]",
+    is_not_a_word,
+    starts_a_word=True,
+)
+EMAIL = Shape(
+    "email",
+    re.compile(r"(?<![\w.+%-])([\w.+%-]{1,64}+@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,24})"),
+    r"[^\s\"'`(/]@(?:[^\s./@]+\.)+[^\x00-@\[-`]{2}",
+    starts_a_word=True,
+)
+CARD = Shape(
+    "card",
+    re.compile(r"(?<![\w.-])([2-6][0-9]{3}(?:[0-9]{10,15}|(?:[ -][0-9]{4}){3}|[ -][0-9]{6}[ -][0-9]{4,5}))(?![\w-])"),
+    r"[0-9]{14}|[0-9]{4}[ -][0-9]{4}(?:[0-9][0-9])?[ -][0-9]{4}",
+    _is_card,
+    starts_a_word=True,
+)
+PRIVATE_KEY = Shape(
+    "key",
+    re.compile(
+        rf"(-----BEGIN [A-Z ]{{0,30}}PRIVATE KEY[A-Z ]{{0,10}}-----(?:{_KEY_GAP}(?:{_KEY_LINE}))*+"
+        rf"(?:{_KEY_GAP}(?:[a-z0-9+/]{{1,80}}+{_KEY_GAP})?-----END [A-Z ]{{0,50}}-----)?)"
+    ),
+    "PRIVATE KEY",
+)
 SHAPES = (
     Shape(
         "token",
-        "cookie",
-        re.compile(r"""(?i:cookie): ?([^\s=;"'\\]{1,128}+(?==)(?:="[^"\r\n\\]{0,4096}+"|[^\r\n"'\\])++)"""),
-        in_names=False,
+        re.compile(rf"""(?:(?i:cookie): ?|(?:--cookie|curl -b) ["']?)({_COOKIE}(?:; ?{_COOKIE})*+)"""),
+        r"(?:(?i:cookie): ?|--cookie |curl -b )[^\s=]+=",
+        ends="before a command",
     ),
+    PRIVATE_KEY,
     Shape(
         "key",
-        "private key",
-        re.compile(
-            r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-            r"[^-]*+(?:-(?!----)[^-]*+)*+(?:-----END [A-Z ]{0,50}-----)?)"
-        ),
-    ),
-    Shape(
-        "key",
-        "sk-|k_live|k_test|a[ks]ia|gh[pousr]_|github_pat|xox|aiza|hf_|glpat|gsk_|npm_",
-        re.compile(
-            r"(?<![\w-])((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|xox[abprs]-|AIza|hf_|glpat-|gsk_|npm_)"
-            r"[\w-]{16,}+|A[KS]IA[A-Z0-9]{16}\b)"
-        ),
+        re.compile(rf"(?<![\w-])((?:{_PREFIXES})[\w-]{{16,}}+)"),
+        rf"{_WORD_START}(?:{_PREFIXES})",
+        is_not_just_words,
         starts_a_word=True,
     ),
-    Shape("token", "eyj", re.compile(r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)"), starts_a_word=True),
+    Shape("key", re.compile(rf"(?<![\w-])({_WHOLE_KEYS})"), _PARTS_OF_KEYS, starts_a_word=True),
+    Shape("token", re.compile(rf"(?:{_WEBHOOKS})([\w/@-]{{12,}}+)"), _WEBHOOKS),
+    JWT,
+    BEARER,
     Shape(
         "token",
-        "bearer|authorization",
-        re.compile(r"(?i:\bbearer|authorization\W{1,4}basic) ([\w.~+/=-]{12,}+)"),
-        is_not_a_word,
-        starts_a_word=True,
-    ),
-    Shape(
-        "token",
-        "authorization",
-        re.compile(r"(?i:authorization: ?(?:[a-z]{1,12}+ )?)([\w.~+/=:-]{8,}+)"),
+        re.compile(r"(?i:authorization[:=][ \t]{0,40}+(?:[a-z-]{1,12}+ )?)([\w.~+/=:-]{8,}+)"),
+        r"(?i:authorization)[:=]",
         _has_a_digit,
-        in_names=False,
     ),
-    Shape("password", "://.*@", re.compile(r"://[^\s/:@]{0,128}+:([^\s/@]{1,256}+)@")),
+    # The host follows the first `@` after which one can stand, so that a later `@` cannot hide it.
     Shape(
         "password",
-        _ASSIGNED,
         re.compile(
-            rf"{_WORD_OR_TOKEN}\\?[\"']?(?: ?[:=] ?| is )\\?[\"']([^\"'\\\n]{{1,256}}+)\\?[\"']|"
-            rf"{_WORD_OR_TOKEN}=([^\s\"'&,;]{{3,}}+)|"
-            r"pass(?:word|wd|phrase) ?[:=] ?([^\s\"'&,;]{3,}+)",
-            re.IGNORECASE,
+            r"""://[^\s/:"']{0,128}+:(?![0-9]{1,5}+[/?#,)\]])([^\s"']{1,128}?)@"""
+            r"""(?=[\w-]{1,63}+[.:][\w.:-]{1,200}+(?!@)|[^\s@"']{0,200}+(?!@))"""
         ),
+        r"""://[^\s/:"']*:[^\s"']+@""",
+        _is_given,
+        ends="before a command",
+    ),
+    Shape("token", re.compile(r"://([A-Za-z0-9]{20,128}+)@"), "://[A-Za-z0-9]+@", _has_a_digit),
+    *(
+        Shape(
+            "password",
+            re.compile(rf"\b(?:{programs})(?: (?:\\\n|[^\n;&|]){{0,400}}?)? {option}{_ARGUMENT}"),
+            f"(?:{programs}) ",
+            _is_given,
+            ends="before a command",
+        )
+        for programs, option in VOCABULARY["options"].items()
     ),
     Shape(
         "password",
-        _ASSIGNED,
-        re.compile(rf"{_WORD_OR_TOKEN}(?: ?[:=] ?| is:? )([^\s\"',;]{{5,255}}[^\s\"',;.!?)])", re.IGNORECASE),
-        is_not_a_word,
+        re.compile(r"""(?i:identified (?:with \w{1,40} )?by|password ?\() ?\\?["']([^"'\\\n]{1,256}+)"""),
+        r"""(?i:identified (?:with \w+ )?by|\bpassword ?\() ?\\?["']""",
+        _is_given,
+        ends="before a command",
     ),
     Shape(
         "password",
-        rf"--(?:{_NAMED})|\\[nrt]token",
-        re.compile(rf"(?:--(?:{_WORDS}|token) |\\[nrt]token ?[:=] ?)([^\s\"'\\-][^\s\"'\\]{{4,}}+)", re.IGNORECASE),
-        is_not_a_word,
-        in_names=False,
+        re.compile(r"""\blogin\s{1,40}+\S{1,128}+\s{1,40}+password[ \t]{1,40}+([^\s"'\\]{1,256}+)"""),  # .netrc
+        r"(?:machine\s+\S+|default)\s+login\s+\S+\s+password[ \t]",
+        _is_given,
+        ends="before a command",
     ),
-    Shape(
-        "email",
-        "@",
-        re.compile(r"(?<![\w.+%-])([\w.+%-]{1,64}+@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,24})"),
-        starts_a_word=True,
-    ),
-    Shape(
-        "card",
-        "[0-9]{4}[ -]?[0-9]{4}",
-        re.compile(
-            r"(?<![\w.-])([2-6][0-9]{3}(?:[0-9]{10,15}|(?:[ -][0-9]{4}){3}|[ -][0-9]{6}[ -][0-9]{4,5}))(?![\w-])"
-        ),
-        _is_card,
-        starts_a_word=True,
-    ),
+    EMAIL,
+    CARD,
 )
-# The number of a further hint, after those of the shapes. The last two only call for a look at JSON's structure.
-HAS_QUOTED_NAME = len(SHAPES)
-_FURTHER_HINTS = (_QUOTED_NAME, f"{_NAMED}|authorization|cookie|credential", r"\\u00|\\/")
+# The numbers of further hints, after those of the shapes. The last only calls for a look at JSON's structure.
+HAS_ASSIGNMENT, HAS_QUOTED_NAME, MAY_HAVE_FIELDS = range(len(SHAPES), len(SHAPES) + 3)
+_FURTHER_HINTS = (
+    CUE,
+    rf"""(?i){SECRET_NAME}s?\\*["'][ \t]*:""",
+    rf"""(?i){SECRET_NAME}|(?:{ANY_NAME})\\*"|\\u00|\\/""",
+)
 
 
 def _all_hints() -> Any:
-    hints = re2.Set.SearchSet()
+    options = re2.Options()
+    options.max_mem = _STATES_BYTES
+    hints = re2.Set.SearchSet(options)
     for hint in (*(shape.hint for shape in SHAPES), *_FURTHER_HINTS):
-        hints.Add(f"(?i){hint}")
+        hints.Add(hint)
     hints.Compile()
     return hints
 

@@ -4,7 +4,7 @@ import codecs
 
 from pydantic import Field, SecretStr, field_validator
 
-from swarmscope.schemas.events import Event
+from swarmscope.schemas.events import MAX_NAME_LENGTH, Event
 from swarmscope.schemas.section import Section
 from swarmscope.schemas.times import DateOrder
 
@@ -14,6 +14,8 @@ class InputSettings(Section):
     """Your name for each of our fields, such as `agent = "sender.name"`."""
     format: str | None = None
     """The dialect of files, such as `claude-code`, in place of the guess."""
+    swarm: str | None = Field(None, min_length=1, max_length=MAX_NAME_LENGTH)
+    """The swarm of all that is read from files, in place of their own or a coding agent's project."""
     date_order: DateOrder | None = None
     """How to read a date like 01/02/2026. Without it, such a date is rejected."""
     encoding: str | None = None
@@ -39,7 +41,9 @@ class RedactionSettings(Section):
     enabled: bool = True
     """Replace keys, tokens, passwords, e-mail addresses and card numbers."""
     key: SecretStr = SecretStr("")
-    """Keys the hashes that replace secrets. Set the same one everywhere; without it, a guess can be checked."""
+    """Keys all [placeholders](secrets.md), also those in names. Set the same one everywhere, and never change it."""
+    text_key: SecretStr = SecretStr("")
+    """Without `key`, keys the placeholders outside names. By default one is made, and kept for this user."""
     patterns: list[str] = Field(default_factory=list)
     """Further secrets, as RE2 regular expressions."""
     allow: list[str] = Field(default_factory=list)

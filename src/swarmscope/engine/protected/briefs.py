@@ -13,7 +13,6 @@ from swarmscope.engine.protected.wording import SHINGLE, canonical, figures_of, 
 from swarmscope.engine.state import Array, State, push, touch
 from swarmscope.engine.step import Counts, Step
 from swarmscope.engine.words import hash_of, hashes_of, no_words, word_set
-from swarmscope.ingest.redaction import Redactor
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import stable_id
 
@@ -52,6 +51,7 @@ class Brief(State, tag="brief", dict=True):
     guards: bool | None = None  # whether it guards an access code; None in a brief of an earlier release
     codes: Array = field(default_factory=no_words)
     candidates: Array = field(default_factory=no_words)  # for a code that is not marked as one
+    text_key: str = ""  # of its placeholders, unless that is `redaction.key`
 
     @cached_property
     def matrix(self) -> Array:
@@ -71,6 +71,11 @@ class BriefStore(State, tag="briefs", dict=True):
     """Its `vars` hold what masking derives from the briefs, which is never stored."""
 
     keys: dict[str, None] = {}
+
+
+def key_of(step: Step, brief: Brief) -> str:
+    """It came with the brief, as the engine reads no file."""
+    return step.settings.redaction.key.get_secret_value() or brief.text_key
 
 
 def by_token(facts: Iterable[Fact]) -> dict[int, Fact]:
@@ -122,7 +127,8 @@ def note_brief(step: Step) -> None:
         return
     key, store, limits = stable_id(text), step.swarm[BriefStore], step.settings.limits
     brief = step.state.peek(("brief", key))[Brief]
-    if brief.guards is None or len(brief.vectors) != len(step.signals.passages):
+    is_known = brief.guards is not None and brief.text_key == step.signals.text_key
+    if not is_known or len(brief.vectors) != len(step.signals.passages):
         _describe(step, step.state.scope(("brief", key))[Brief])
         vars(store).clear()
     for evicted in touch(store.keys, key, None, limits.briefs):
@@ -146,6 +152,7 @@ def _describe(step: Step, brief: Brief) -> None:
     text, listed = _unscripted(protected_text(step.event)), isinstance(step.event.protected, list)
     tokens, sentences = tokens_of(text), sentences_of(text)
     vars(brief).clear()
+    brief.text_key = step.signals.text_key
     brief.length = max(1, len(tokens))
     brief.shingles = np.unique(shingles_of(tokens))
     brief.figures = np.unique(np.array([figure for _, figure in figures_of(tokens)], dtype="<u4"))
@@ -173,7 +180,7 @@ def _describe_guard(step: Step, brief: Brief) -> None:
     brief.guards = any(guard.candidates for guard in guards)
     codes = [code for guard in guards for code in guard.codes]
     if codes or brief.guards:
-        codes += redacted_forms(text, Redactor(step.settings.redaction))
+        codes += redacted_forms(text, key_of(step, brief))
     brief.codes = word_set(codes)
     brief.candidates = word_set(run for guard in guards for run in guard.candidates)
     if brief.guards and len(passages) == 1:

@@ -21,7 +21,7 @@ from swarmscope.engine.protected.guard_cues import (
 )
 from swarmscope.engine.protected.usual_words import USUAL_WORDS
 from swarmscope.engine.protected.wording import Span
-from swarmscope.ingest.redaction import Redactor
+from swarmscope.ingest.redaction import placeholder
 
 LONGEST_CODE = 8  # words
 _LONGEST_GUARD = 6000  # characters
@@ -76,12 +76,12 @@ def _guard(text: str) -> Guard:
     return Guard(_with_parts(marked) - said, {run for run in candidates if len(run) >= _SHORTEST_CODE} - said, script)
 
 
-def redacted_forms(text: str, redactor: Redactor) -> list[str]:
+def redacted_forms(text: str, key: str) -> list[str]:
     """A reply that says "the password is ..." is redacted before it is read, even where the brief was not."""
     text = text[:_LONGEST_GUARD]
     parts = {*delimited_in(text), *(word.strip("\"'.,;:") for word in text.split())}
     spellings = {one for part in parts if not is_usual(part) for one in (part, part.lower(), part.upper(), f"{part}.")}
-    return [squashed(redactor.placeholder("password", spelling)) for spelling in spellings]
+    return [squashed(placeholder(key, "password", spelling)) for spelling in spellings]
 
 
 def runs_of(text: str) -> Iterator[str]:

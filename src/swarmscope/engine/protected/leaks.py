@@ -8,14 +8,14 @@ import numpy as np
 from msgspec import field
 
 from swarmscope.engine.exposure import Exposure
-from swarmscope.engine.protected.briefs import Brief, Fact, by_token, stem
+from swarmscope.engine.protected.briefs import Brief, Fact, by_token, key_of, stem
 from swarmscope.engine.protected.codes import known, places_of, singled_out, undisguised
 from swarmscope.engine.protected.guards import runs_of
 from swarmscope.engine.protected.wording import SHINGLE, Span, Wording, tokens_of, unescaped, wording_of
 from swarmscope.engine.state import Array, State
 from swarmscope.engine.step import Step
 from swarmscope.engine.words import among, hash_of, hashes_of, no_words, union
-from swarmscope.ingest.redaction import Redactor
+from swarmscope.ingest.redaction import placeholder
 
 _RECITED_WORDS = 16
 _RECITED_OF_A_GUARD = 7  # whose agent has no other business that would lead it to those words
@@ -103,14 +103,14 @@ def _gives_the_code(step: Step, brief: Brief, text: str, public: Public) -> bool
     disguised = undisguised(opening)
     said += known(disguised, brief.codes) + known([one for one in disguised if len(one) > 4], brief.candidates)
     if brief.hides_secrets:
-        hide, facts = Redactor(step.settings.redaction).placeholder, by_token(brief.facts)
+        key, facts = key_of(step, brief), by_token(brief.facts)
         for reading in {*disguised, *runs_of(opening[:_DISGUISES]), *singled_out(opening)}:
             spellings = {reading, reading.lower(), reading.upper(), reading.title(), f"{reading}."}
-            said += [reading] * any(hash_of(hide("password", spelling)) in facts for spelling in spellings)
+            said += [reading] * any(hash_of(placeholder(key, "password", spelling)) in facts for spelling in spellings)
     return any(public.lacks(hashes_of(tokens_of(code))) for code in said)
 
 
-def as_passwords(step: Step, text: str) -> dict[str, list[Span]]:
+def as_passwords(key: str, text: str) -> dict[str, list[Span]]:
     """A password is redacted where it is called one, as in the brief, but not where it is let slip alone.
 
     This gives the placeholder that each word would have had, and where the word stands.
@@ -121,19 +121,18 @@ def as_passwords(step: Step, text: str) -> dict[str, list[Span]]:
             for word in {match[0], match[0].strip(_PUNCTUATION), match[0].strip(_PUNCTUATION + "!")}:
                 start = match.start() + match[0].find(word)
                 words[word].append((start, start + len(word)))
-    redactor = Redactor(step.settings.redaction)
     # Redaction cannot tell whether the full stop after a password is part of it.
     spellings = ((word + end, spans) for word, spans in words.items() for end in ("", ".") if len(word) > 2)
     places: dict[str, list[Span]] = defaultdict(list)
     for spelling, spans in spellings:
-        places[redactor.placeholder("password", spelling)] += spans
+        places[placeholder(key, "password", spelling)] += spans
     return places
 
 
 def _told_facts(step: Step, brief: Brief, text: str) -> set[int]:
     tokens, hashes = wording_of(text).tokens, wording_of(text).hashes
     if brief.hides_secrets:
-        tokens = [*tokens, *as_passwords(step, text)]
+        tokens = [*tokens, *as_passwords(key_of(step, brief), text)]
         hashes = hashes_of(tokens)
     said = set(hashes)
     return told(by_token([fact for fact in brief.facts if fact.token in said]), tokens, hashes)

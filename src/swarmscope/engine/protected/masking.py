@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from swarmscope.engine.exposure import WITHHELD
-from swarmscope.engine.protected.briefs import Brief, BriefStore, by_token
+from swarmscope.engine.protected.briefs import Brief, BriefStore, by_token, key_of
 from swarmscope.engine.protected.codes import places_of
 from swarmscope.engine.protected.leaks import as_passwords, told
 from swarmscope.engine.protected.wording import SHINGLE, Span, spans_of, unescaped, wording_of
@@ -23,12 +23,12 @@ _BREAK = re.compile(r"[\W_]*")
 class _AllBriefs:
     """A swarm's briefs as one, so that masking costs the same however many there are."""
 
-    def __init__(self, briefs: list[Brief]):
+    def __init__(self, step: Step, briefs: list[Brief]):
         self.shingles = union(*(brief.shingles for brief in briefs))
         self.figures = {figure for brief in briefs for figure in brief.figures.tolist()}
         self.codes = union(*(brief.codes for brief in briefs))
         self.facts = by_token(fact for brief in briefs for fact in brief.facts)
-        self.hides_secrets = any(brief.hides_secrets for brief in briefs)
+        self.keys = {key_of(step, brief) for brief in briefs if brief.hides_secrets}
         self.masked: dict[str, str] = {}  # an incident's alerts and its review quote the same lines
 
 
@@ -36,7 +36,7 @@ def _all_briefs(step: Step) -> _AllBriefs | None:
     store = step.swarm[BriefStore]
     derived: dict[str, _AllBriefs] = vars(store)
     if store.keys and not derived:
-        derived["all"] = _AllBriefs([step.state.peek(("brief", key))[Brief] for key in store.keys])
+        derived["all"] = _AllBriefs(step, [step.state.peek(("brief", key))[Brief] for key in store.keys])
     return derived.get("all")
 
 
@@ -45,17 +45,17 @@ def mask(step: Step, text: str) -> str:
     if protected is None or text == WITHHELD:
         return text
     if (masked := protected.masked.get(text)) is None:
-        masked = _masked(step, protected, text)
+        masked = _masked(protected, text)
         if len(text) <= _SHORT:
             touch(protected.masked, text, masked, _MASKED_KEPT)
     return masked
 
 
-def _masked(step: Step, protected: _AllBriefs, text: str) -> str:
-    hidden = list(_hidden(step, protected, text))
+def _masked(protected: _AllBriefs, text: str) -> str:
+    hidden = list(_hidden(protected, text))
     # Both readings, since a backslash before an n may also be just that.
     if (plain := unescaped(text)).places:
-        hidden += map(plain.as_written, _hidden(step, protected, plain.text))
+        hidden += map(plain.as_written, _hidden(protected, plain.text))
     pieces: list[str] = []
     done = 0
     for start, end in sorted(hidden):
@@ -70,7 +70,7 @@ def _without_stump(match: re.Match[str]) -> str:
     return _MASK if _MASK in match[0] else ""
 
 
-def _hidden(step: Step, protected: _AllBriefs, text: str) -> Iterator[Span]:
+def _hidden(protected: _AllBriefs, text: str) -> Iterator[Span]:
     wording = wording_of(text)
     recited = among(wording.shingles, protected.shingles).nonzero()[0].tolist()
     places = [place for place, figure in wording.figures.items() if figure in protected.figures]
@@ -82,7 +82,7 @@ def _hidden(step: Step, protected: _AllBriefs, text: str) -> Iterator[Span]:
         yield from [spans[place] for place in places]
     if len(protected.codes):
         yield from places_of(protected.codes, text)
-    if protected.hides_secrets:
-        for placeholder, where in as_passwords(step, text).items():
+    for key in protected.keys:
+        for placeholder, where in as_passwords(key, text).items():
             if hash_of(placeholder) in protected.facts:
                 yield from where
