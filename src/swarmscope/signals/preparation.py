@@ -70,9 +70,11 @@ class Preparer:
             from swarmscope.signals.judge import Judge  # its HTTP client is slow to load
 
             self._judge = Judge(settings.judge)
+        redactor = Redactor(settings.redaction)
+        self._text_key = "" if settings.redaction.key else redactor.key
         hooks = self._start_hooks(settings)
         self._usual, self._own = _Needs(settings, hooks), {}
-        settings = settings.with_swarm_names(Redactor(settings.redaction).name)
+        settings = settings.with_swarm_names(redactor.name)
         for swarm, sections in settings.swarms.items():
             own = settings.for_swarm(swarm)
             shared = {name: hook for name, hook in hooks.items() if name not in sections}
@@ -95,7 +97,9 @@ class Preparer:
         return [item if isinstance(item, Rejected) else next(observations) for item in batch]
 
     def prepare(self, events: Sequence[Event]) -> list[Observation]:
-        observations = [Observation(event, Signals()) for event in events]
+        observations = [
+            Observation(event, Signals(text_key=self._text_key if event.protected else "")) for event in events
+        ]
         self._embed([o for o in observations if o.event.kind not in _KNOWLEDGE], self._embedder)
         self._embed([o for o in observations if o.event.kind in _KNOWLEDGE], self._full)
         spoken = [o for o in observations if o.event.kind in ("user", "message") and (o.event.text or "").strip()]
