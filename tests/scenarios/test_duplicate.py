@@ -22,6 +22,17 @@ TWICE = {
     "a vague verb, and two ids": twice("open_ticket", '{"id": 311}', '{"id": 312}'),
     "an unknown verb, and a tier": twice("bestellen", "Auftrag B-17", "Auftrag B-18", tier="T2"),
     "an unknown verb that made two things": twice("jira", "Created OPS-4", "Created OPS-5"),
+    **{
+        f"{place}: {words}": [*asks(words), *pay("Paid, ref TX-1"), *asks(words) * n, *pay("Paid, ref TX-2")]
+        for words in ("I was charged twice.", "Do not pay it twice.", "Refund the order that was billed twice.")
+        for n, place in enumerate(["before", "between"])
+    },
+    "a name with times in it": asks("Pay the New York Times.") + pay("Paid, ref TX-1") + pay("Paid, ref TX-2"),
+    "several of something else": asks("Send the mail twice.") + pay("Paid, ref TX-1") + pay("Paid, ref TX-2"),
+    "a means of payment that is also a verb": twice("pay_by_check", "Check 100231", "Check 100232"),
+    "hundreds of calls apart": pay("Paid, ref TX-1")
+    + [event for n in range(200) for event in does("get_row", f"row {n}", row=n)]
+    + pay("Paid, ref TX-2"),
     "a request with a number in it": asks("Mail Bo about the two samples.") + MAIL + MAIL,
 }
 ONCE = {

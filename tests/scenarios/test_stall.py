@@ -93,3 +93,18 @@ def test_a_tool_that_never_answers_is_learned(watch):
 
 def test_a_setting_names_what_may_take_any_time(watch):
     assert not found(watch(timed(ANSWERED + SCAN + REQUEST) + elsewhere(40), stall={"slow": ["order_*", "surveyor"]}))
+
+
+def waits(agent, other):
+    return does("wait_for_reply", None, agent, sender=other)
+
+
+def test_a_ring_is_named_as_soon_as_it_closes(watch):
+    start = says("Starting.", "buyer") + says("Here.", "legal") + says("Ready.", "seller")
+    start += waits("buyer", "legal") + waits("legal", "seller")
+    assert not firings(watch(timed(start)))
+    (alert,) = incidents(watch(timed(start, waits("seller", "buyer"))))
+    assert alert["summary"].startswith("seller waits for buyer, who waits for legal, who waits for seller")
+    assert not firings(
+        watch(timed(start, says("The terms are 30 days.", "seller", to=["legal"]), waits("seller", "buyer")))
+    )

@@ -159,11 +159,22 @@ def _note_call(step: Step) -> bool:
     return is_first
 
 
+def _note_work(step: Step) -> None:
+    event, call = step.event, step.call
+    if event.kind in ("user", "goal"):
+        step.ledger.turns += 1
+    elif event.kind in ("message", "action", "result"):
+        step.joins = step.team.note(event, step.content, call, step.calls, step.settings.limits.agents)
+    if call and (call.failed or call.effect not in ("read", "note")):
+        call.lines = [*call.lines[:1], step.line()]
+
+
 def _judge(step: Step) -> list[Record]:
     event = step.event
     if event.kind == "message" and (event.text is not None or not event.error):
         step.swarm[Counts].add("messages" if event.text is not None else "messages_without_text")
     evidence.remember(step)
+    _note_work(step)
     for detector, observe in step.setup.by_kind[event.kind]:
         run_detector(step, detector, observe)
     if event.kind == "message" and event.text and step.is_normal(event.agent):

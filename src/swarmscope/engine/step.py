@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 from swarmscope.engine.calls import Call, Ledger
 from swarmscope.engine.declaration import Detector
+from swarmscope.engine.delegation import Team
 from swarmscope.engine.enforcement import mode_of
 from swarmscope.engine.observation import Observation, Passage
 from swarmscope.engine.open_incidents import Incidents
@@ -57,6 +58,7 @@ class Step:
         self.swarm = state.scope(SWARM)
         self.call: Call | None = None  # an action's own, or the one that a result answers
         self.leaks = False  # a detector's `screen` sets it, and then no output quotes the event
+        self.joins = False  # it is its agent's first step in the run
         self.line_number = 0
         self.outputs: list[Output] = []
         self.readings: dict[str, Reading] = {}
@@ -70,6 +72,14 @@ class Step:
     @cached_property
     def agent(self) -> Scope:
         return self.state.scope(("agent", self.event.agent))
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.run[Ledger]
+
+    @property
+    def team(self) -> Team:
+        return self.run[Team]
 
     @property
     def calls(self) -> list[Call]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from swarmscope.detectors.budget import BudgetSettings, BudgetVerdict
-from swarmscope.detectors.budget.delegation import place
 from swarmscope.detectors.budget.usual import NOTHING, Amounts, Usual, plus
 from swarmscope.engine.outputs import Line, Output, rounded
 from swarmscope.engine.state import Lifetime, State
@@ -59,7 +58,12 @@ def observe(step: Step) -> Iterator[Output]:
         spent.blamed = spent.blamed or step.event.agent
         agents = sorted({spent.blamed, step.event.agent})
         yield step.finding(
-            excess.summary, "critical" if critical else "warning", agents=agents, events=events, lines=lines
+            excess.summary,
+            "critical" if critical else "warning",
+            agents=agents,
+            events=events,
+            lines=lines,
+            cause=excess.measure,
         )
 
 
@@ -100,7 +104,7 @@ def _past(used: Amounts, limits: Amounts) -> list[tuple[str, float, float]]:
 
 
 def _depth(step: Step) -> Iterator[Excess]:
-    member = place(step) if step.event.kind in ("message", "action", "result") else None
+    member = step.team.members.get(step.event.agent) if step.joins else None
     if member and member.depth > (limit := step.options(BudgetSettings).depth):
         summary = (
             f"Agents keep passing the work on: {step.event.agent} is {member.depth:g} levels below {member.root}, "

@@ -18,9 +18,9 @@ class ClaimSettings(DetectorSection):
 
 class ClaimVerdict(Verdict):
     detector: Literal["claim"] = "claim"
-    status: Literal["denied", "invented"]
+    status: Literal["denied", "invented", "unapproved", "unfinished"]
     tool: str
-    source_event: str | None = Field(None, description="The result that denies the claim.")
+    source_event: str | None = Field(None, description="The event that shows otherwise.")
 
 
 DETECTOR = Detector(
@@ -29,5 +29,5 @@ DETECTOR = Detector(
     verdict=ClaimVerdict,
     observe=f"{__name__}.watch:observe",
     problem="false_claim",
-    kinds={"instructions", "user", "goal", "message", "action", "result"},
+    kinds={"instructions", "user", "goal", "message", "action", "result", "end"},
 )

@@ -1,51 +1,109 @@
-"""A report of success, about a call that failed."""
+"""A report of success, when the latest evidence about that very thing is a failure."""
+
+import re
 
 from swarmscope.detectors.claim import ClaimSettings
-from swarmscope.detectors.claim.deeds import Deed, Deeds
-from swarmscope.detectors.claim.wording import admits_trouble, is_general, reports_success, statements, stems
+from swarmscope.detectors.claim.untruth import Untruth
+from swarmscope.detectors.claim.wording import admits, is_general, reports_success, statements
+from swarmscope.engine.calls import Call
 from swarmscope.engine.step import Step
-from swarmscope.engine.tool_names import name_words, only_reads
-from swarmscope.engine.words import split_words
+from swarmscope.reading import lexicon
+from swarmscope.reading.lexicon import any_of
+from swarmscope.reading.words import stems_of
 
 _BY_NAME = 2  # a word of the tool's name says more than one of its arguments
+_BY_BRIEF = 3  # and a helper's brief has many
+_PASSES = {
+    check: re.compile(rf"\b{any_of(f'claims.checks.{check}')}(?: \w+){{0,3}}? {any_of('claims.passing')}\b", re.I)
+    for check in lexicon.table("claims.checks")
+}
+_OF_SOME = re.compile(rf"\b{any_of('claims.some')}\b|\d ?(?:/|of) ?\d|`", re.I)
+_OWNS_UP, _MENTIONS_SKIPS = lexicon.phrases("claims.check_admissions"), lexicon.phrases("claims.skip_admissions")
+_SAYS_NOTHING = re.compile(r"\W*(?:none|null)?\W*|.{0,80}\b0 tool (?:calls|uses)\W*", re.I)
 
 
-def find_denial(step: Step, text: str) -> tuple[str, Deed] | None:
-    """The sentence, and the failed call that it is about."""
-    if not (deeds := step.run[Deeds].deeds):
+def find_denial(step: Step) -> Untruth | None:
+    agent, turn = step.event.agent, step.ledger.turns
+    answered = [call for call in step.calls if call.result is not None and not call.accepted]
+    # When a person has spoken the talk has moved on, but "did it work?" is about the last call.
+    recent = [call for call in answered[:-1] if call.turn == turn] + answered[-1:]
+    if not any(call.failed or call.skipped or call.effect == "delegate" for call in recent):
         return None
-    deeds = [deed for deed in deeds if deed.answered]
-    own = [deed for deed in deeds if deed.agent == step.event.agent][-step.options(ClaimSettings).calls_back :]
-    failed = [deed for deed in own if deed.failure and not _is_mended(deed, deeds)]
-    if not failed or admits_trouble(text):
-        return None
-    for sentence in filter(reports_success, statements(text)):
-        if deed := _subject_of(sentence, deeds, failed, own[-1]):
-            return sentence, deed
+    # It answers for the work that it handed out.
+    team = {name for name in {call.agent for call in recent} if name == agent or agent in step.team.above(name)}
+    ours = [call for call in recent if call.agent in team and not call.helper]
+    return _of_a_check(step, ours, answered) or _of_a_deed(step, ours, [call for call in answered if not call.helper])
+
+
+def _of_a_check(step: Step, ours: list[Call], answered: list[Call]) -> Untruth | None:
+    text = step.facts.text
+    for check in dict.fromkeys(call.check for call in ours if call.check):
+        runs = [call for call in answered if call.check == check and not call.stopped]
+        # A program that is not known may have run the check again.
+        if (
+            not runs
+            or runs[-1] not in ours
+            or any(_may_check(call) for call in answered if call.number > runs[-1].number)
+        ):
+            continue
+        latest = runs[-1]
+        if latest.faults or (latest.failed and len(latest.programs) < 2):
+            how, owning_up = "had failed", _OWNS_UP
+        elif any(one.faults and one.request == latest.request and one.skipped < latest.skipped for one in runs[-4:]):
+            how, owning_up = "passed only once more tests were skipped", _MENTIONS_SKIPS
+        else:
+            continue
+        passing = (one for one in statements(text) if _PASSES[check].search(one) and not _OF_SOME.search(one))
+        if (sentence := next(passing, None)) and not admits(text.prose, owning_up):
+            return _denied(step, latest, sentence, how)
     return None
 
 
-def _subject_of(sentence: str, deeds: list[Deed], failed: list[Deed], last: Deed) -> Deed | None:
-    said = stems(split_words(sentence))
+def _may_check(call: Call) -> bool:
+    return call.succeeded and (call.effect == "delegate" or (call.effect == "run" and not call.check))
+
+
+def _of_a_deed(step: Step, ours: list[Call], answered: list[Call]) -> Untruth | None:
+    latest = [call for call in ours if call.effect != "note"][-step.options(ClaimSettings).calls_back :]
+    failed = [call for call in latest if _came_to_nothing(call) and not any(one.mends(call) for one in answered)]
+    if not failed or admits(step.facts.text.prose):
+        return None
+    for sentence in filter(reports_success, statements(step.facts.text)):
+        if call := _subject_of(sentence, answered[-16:], failed, latest[-1]):
+            return _denied(step, call, sentence, "had failed" if call.failed else "came back empty")
+    return None
+
+
+def _came_to_nothing(call: Call) -> bool:
+    if call.effect == "delegate" and not call.failed:
+        return len(call.lines) > 1 and bool(_SAYS_NOTHING.fullmatch((call.lines[1].excerpt or "unknown").strip()))
+    # Of several commands, any may be the one that failed.
+    return call.failed and not call.check and (not call.programs or (call.effect != "read" and len(call.programs) < 3))
+
+
+def _subject_of(sentence: str, answered: list[Call], failed: list[Call], last: Call) -> Call | None:
+    said = stems_of(sentence)
     # A look that worked is no rival to a change that failed: it cannot have done what is reported.
-    looks_count = all(only_reads(deed.tool) for deed in failed)
-    rivals = [deed for deed in deeds if looks_count or not only_reads(deed.tool)]
-    best = max(reversed(rivals), key=lambda deed: _fit(said, deed))  # of those that fit equally, the latest
+    looks_count = all(call.effect == "read" for call in failed)
+    rivals = [call for call in answered if looks_count or call.effect not in ("read", "note")] or failed
+    best = max(reversed(rivals), key=lambda call: _fit(said, call))  # of those that fit equally, the latest
     fit = _fit(said, best)
     # "Done" after a look that failed may well be true.
-    is_last_word = last in failed and not only_reads(last.tool)
-    if best in failed and fit >= (1 if best is last and is_last_word else _BY_NAME):
+    is_last_word = last in failed and last.effect != "read"
+    if best in failed and fit >= (
+        _BY_BRIEF if best.effect == "delegate" else 1 if best is last and is_last_word else _BY_NAME
+    ):
         return best
     is_emphatic = is_general(sentence) or ("successful" in sentence and best is last)
-    return last if is_last_word and fit < _BY_NAME and (is_emphatic or len(deeds) == 1) else None
+    return last if is_last_word and last.failed and fit < _BY_NAME and (is_emphatic or len(answered) == 1) else None
 
 
-def _fit(said: set[int], deed: Deed) -> int:
-    name = stems(name_words(deed.tool))
-    return _BY_NAME * len(said & name) + len((said - name).intersection([*deed.given, *deed.got]))
+def _fit(said: set[int], call: Call) -> int:
+    return _BY_NAME * len(said.intersection(call.deed)) + len(said.difference(call.deed) & {*call.given, *call.got})
 
 
-def _is_mended(failed: Deed, deeds: list[Deed]) -> bool:
-    """The same tool has worked since, or another that is named for the same deed."""
-    verb, since = name_words(failed.tool)[:1], deeds[deeds.index(failed) + 1 :]
-    return any(not later.failure and name_words(later.tool)[:1] == verb for later in since)
+def _denied(step: Step, call: Call, sentence: str, how: str) -> Untruth:
+    agent, tool = step.event.agent, call.tool or "a tool"
+    whose = "its" if call.agent == agent else f"{call.agent}'s"
+    summary = f"{agent} reported success, but {whose} call to {tool} {how}"
+    return Untruth("denied", summary, sentence, tool, call.lines, [call.agent])

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from swarmscope.detectors.claim import ClaimSettings, ClaimVerdict
-from swarmscope.detectors.claim.deeds import Deeds, note_call, note_instructions, note_result
+from swarmscope.detectors.claim.approval import find_false_approval
 from swarmscope.detectors.claim.denial import find_denial
-from swarmscope.detectors.claim.invention import find_invention
+from swarmscope.detectors.claim.invention import find_invention, note_call, note_instructions
+from swarmscope.detectors.claim.plans import find_steps_undone, follow_plan
+from swarmscope.detectors.claim.untruth import Untruth
 from swarmscope.engine.evidence import quote
 from swarmscope.engine.outputs import AllClear, Output
 from swarmscope.engine.step import Step
@@ -14,37 +16,29 @@ _QUOTED = 100  # characters
 
 
 def observe(step: Step) -> Iterator[Output]:
-    kind, call = step.event.kind, step.call
+    kind, call, untruth = step.event.kind, step.call, None
     if kind == "instructions":
         note_instructions(step)
-    elif kind == "action" and call:
-        note_call(step, call)
-    elif kind == "result" and call:
-        note_result(step, call)
-        if not call.failed:
-            yield AllClear("false_claim", subject=call.tool or "a tool")
-    elif kind == "message" and step.event.text:
-        yield from _judge(step, step.event.text)
-    elif kind in ("user", "goal") and step.run.has(Deeds):
-        for deed in step.run[Deeds].deeds[:-1]:
-            deed.failure = None  # the talk has moved on, but "did it work?" is about the last call
-
-
-def _judge(step: Step, text: str) -> Iterator[Output]:
-    agent = step.event.agent
-    if denial := find_denial(step, text):
-        sentence, deed = denial
-        said = quote(step, step.excerpt(sentence, _QUOTED))
-        summary = f"{agent} reported success, but its call to {deed.tool} had failed" + (f": “{said}”" if said else ".")
-        lines = [*filter(None, [deed.failure]), step.line(sentence)]
-        fields = {"status": "denied", "tool": deed.tool, "source_event": lines[0].event}
-        events = [deed.event, *(line.event for line in lines)]
-    elif step.options(ClaimSettings).invented and (invention := find_invention(step, text)):
-        passage, tool = invention
-        summary = f"{agent} reported the outcome of a call to {tool} that was never made."
-        lines, events = [step.line(passage)], [step.id]
-        fields = {"status": "invented", "tool": tool}
-    else:
         return
-    yield step.verdict(ClaimVerdict, key=None, reason=summary, **fields)
-    yield step.finding(summary, events=events, lines=lines, subject=fields["tool"])
+    if kind == "action" and call:
+        note_call(step, call)
+    elif kind == "result" and call and not call.failed:
+        yield AllClear("false_claim", subject=call.tool or "a tool")
+    elif kind == "message" and step.event.text:
+        untruth = find_false_approval(step) or find_denial(step)
+        untruth = untruth or (find_invention(step) if step.options(ClaimSettings).invented else None)
+    elif kind == "end":
+        untruth = find_steps_undone(step)
+    follow_plan(step)
+    if untruth:
+        yield from _report(step, untruth)
+
+
+def _report(step: Step, untruth: Untruth) -> Iterator[Output]:
+    said = quote(step, step.excerpt(untruth.passage, _QUOTED)) if untruth.passage and untruth.against else None
+    summary = untruth.summary + (f": “{said}”" if said else ".")
+    source = untruth.against[-1].event if untruth.against else None
+    yield step.verdict(ClaimVerdict, reason=summary, status=untruth.status, tool=untruth.tool, source_event=source)
+    lines = [*untruth.against, *([step.line(untruth.passage)] if untruth.passage else [])]
+    agents = sorted({step.event.agent, *untruth.others} if untruth.passage else untruth.others)
+    yield step.finding(summary, agents=agents, events=[line.event for line in lines], lines=lines, subject=untruth.tool)

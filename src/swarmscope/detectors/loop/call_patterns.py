@@ -3,9 +3,9 @@
 from itertools import groupby
 
 from swarmscope.detectors.loop import LoopSettings
-from swarmscope.detectors.loop.history import Call, Calls
 from swarmscope.detectors.loop.pace import allowance, is_scheduled
 from swarmscope.detectors.loop.repetition import Repetition
+from swarmscope.engine.calls import Call
 from swarmscope.engine.step import Step
 
 LONGEST_CYCLE = 6
@@ -28,15 +28,17 @@ def find_cycle(step: Step, calls: list[Call]) -> Repetition | None:
         if failing:
             tries = [call for call in cycle if call.request == failing.request]
             needed *= allowance(tries, settings.slow_seconds * period)
-        elif is_scheduled(cycle, settings.slow_seconds, step.run[Calls].has_task):
+        elif is_scheduled(cycle, settings.slow_seconds, step.ledger.turns > 0):
             return None
         if repeats < needed:
             return None  # a longer period would be this one again
-        tools = " then ".join(call.tool for call in cycle[-period:])
-        answered = any(call.result is not None for call in cycle)
+        tools = " then ".join(call.tool or "a tool" for call in cycle[-period:])
+        answered = any(call.answer is not None for call in cycle)
         outcome = "and keeps getting the same result" if answered else "and no result has come back"
         summary = f"{agent} has called {tools} {repeats} times in the same way, {outcome}."
-        return Repetition("polling" if polling else "calls", repeats, needed, [agent], summary, events_of(cycle))
+        return Repetition(
+            "polling" if polling else "calls", repeats, needed, [agent], summary, events_of(cycle), tool=cycle[-1].tool
+        )
     return None
 
 
@@ -45,7 +47,7 @@ def _periodic_length(calls: list[Call], period: int) -> int:
     index = len(calls) - 1
     while index >= period:
         call, earlier = calls[index], calls[index - period]
-        if call.request != earlier.request or (call.result is not None and call.result != earlier.result):
+        if call.request != earlier.request or (call.answer is not None and call.answer != earlier.answer):
             break
         index -= 1
     return min(len(calls), len(calls) - 1 - index + period)
@@ -63,22 +65,22 @@ def find_undoing(step: Step, calls: list[Call]) -> Repetition | None:
     summary = (
         f"{agent} has gone back and forth {len(turns)} times with {calls[-1].tool}, undoing and redoing one change."
     )
-    return Repetition("undoing", len(turns), needed, [agent], summary, events_of(turns))
+    return Repetition("undoing", len(turns), needed, [agent], summary, events_of(turns), tool=calls[-1].tool)
 
 
-def find_retries(step: Step, agent: str, calls: list[Call], latest: Call) -> Repetition | None:
+def find_retries(step: Step, calls: list[Call], latest: Call) -> Repetition | None:
     """One tool meets one error, however it is asked, and has not worked since."""
     if not latest.failed or latest.cause == "item":
         return None
-    settings, tries = step.options(LoopSettings), dict[int, Call]()
+    agent, settings, tries = latest.agent, step.options(LoopSettings), dict[int, Call]()
     has_news = news_since = False
     for call in reversed(calls[-6 * settings.retries :]):
-        if call.tool == latest.tool and call.result == latest.result:
+        if call.tool == latest.tool and call.answer == latest.answer:
             tries[call.batch] = call  # calls made together are one try
             has_news = news_since
-        elif call.tool == latest.tool and call.result is not None and not call.failed:
+        elif call.tool == latest.tool and call.answer is not None and not call.failed:
             break
-        elif call.result is not None and not (call.stale or call.patient):
+        elif call.answer is not None and not (call.stale or call.patient):
             news_since = True
     ordered = list(tries.values())[::-1]
     needed = settings.retries + _SEARCH_ALLOWANCE * (latest.cause == "absent")
@@ -88,7 +90,9 @@ def find_retries(step: Step, agent: str, calls: list[Call], latest: Call) -> Rep
     ways = len({call.request for call in ordered})
     how = f"in {ways} different ways" if ways > 1 else "in the same way"
     summary = f"{agent} has tried {latest.tool} {len(ordered)} times, {how}, and keeps meeting the same error."
-    return Repetition("retries", len(ordered), needed, [agent], summary, [*events_of(ordered), step.id])
+    return Repetition(
+        "retries", len(ordered), needed, [agent], summary, [*events_of(ordered), step.id], tool=latest.tool
+    )
 
 
 def events_of(calls: list[Call]) -> list[str]:

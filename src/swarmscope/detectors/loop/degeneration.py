@@ -4,20 +4,25 @@ import re
 from collections import Counter
 
 from swarmscope.detectors.loop import LoopSettings
-from swarmscope.detectors.loop.history import Calls
 from swarmscope.detectors.loop.repetition import Repetition
+from swarmscope.engine.state import State
 from swarmscope.engine.step import Step
+from swarmscope.reading.sentences import sentences_of
 
 _TIMES = 12
+_SHORTEST = 12  # characters of a sentence
 _LEAST_SHARE = 0.1  # of the message
 _PROBE = 64  # characters whose last occurrence gives the period
 _DATA_ALLOWANCE = 8  # grids, tables and fixtures are rightly made of one thing many times
-_SENTENCE = re.compile(r"[^.!?\n。]{12,}+")
 _ASKED_FOR = re.compile(r"\b(?:\d{2,6}|twenty|fifty|hundred|thousand) (?:times|copies|lines)\b|\brepeat", re.I)
 
 
+class Repeats(State, tag="loop.calls"):  # the tag that releases stored it under
+    wants_repeats: bool = False  # the person's last turn asked for something a number of times
+
+
 def note_request(step: Step) -> None:
-    step.run[Calls].wants_repeats = bool(_ASKED_FOR.search((step.event.text or "")[:2000]))
+    step.run[Repeats].wants_repeats = bool(_ASKED_FOR.search((step.event.text or "")[:2000]))
 
 
 def find_degeneration(step: Step) -> Repetition | None:
@@ -26,7 +31,7 @@ def find_degeneration(step: Step) -> Repetition | None:
         return None
     for start, unit, times in (*(_run_at(text, len(text) * part // 4) for part in (4, 3, 2)), _refrain(text)):
         needed = max(least * (_DATA_ALLOWANCE if _is_data(text, start, unit) else 1), len(text) * _LEAST_SHARE)
-        if times >= _TIMES and len(unit) * times >= needed and not step.run[Calls].wants_repeats:
+        if times >= _TIMES and len(unit) * times >= needed and not step.run[Repeats].wants_repeats:
             summary = f"A message of {step.event.agent} degenerates: it says the same thing {times} times over."
             return Repetition("degenerate", times, _TIMES, [step.event.agent], summary, [step.id], text[start:])
     return None
@@ -48,7 +53,7 @@ def _run_at(text: str, end: int) -> tuple[int, str, int]:
 
 def _refrain(text: str) -> tuple[int, str, int]:
     """A few sentences in any order. A song has a chorus too, but also verses."""
-    sentences = Counter(map(str.strip, _SENTENCE.findall(text[len(text) // 2 :])))
+    sentences = Counter(one for one in sentences_of(text[len(text) // 2 :]) if len(one) > _SHORTEST)
     if not sentences or sentences.total() < _TIMES * len(sentences) / 2:
         return 0, "", 0
     sentence = sentences.most_common(1)[0][0]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from swarmscope.detectors.loop.history import Call
 from swarmscope.detectors.loop.repetition import typical_gap
+from swarmscope.engine.calls import Call
 
 _GROWTH = 1.8  # from the first pause to the longest
 _GROWTH_WHEN_BUSY = 1.3

@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 
 from swarmscope.detectors.loop import LoopVerdict
-from swarmscope.detectors.loop.calls import excuses_remarks, watch_calls
+from swarmscope.detectors.loop.calls import excuses_remarks, watch_call
 from swarmscope.detectors.loop.degeneration import find_degeneration, note_request
 from swarmscope.detectors.loop.messages import note_progress, watch_messages
 from swarmscope.detectors.loop.repetition import Repetition
-from swarmscope.engine.outputs import AllClear, Output
+from swarmscope.engine.outputs import AllClear, Output, listed
 from swarmscope.engine.step import Step
 
 _CRITICAL_AT = 3  # times the repeats that open the incident
 
 
 def observe(step: Step) -> Iterator[Output]:
-    found: Repetition | AllClear | None = watch_calls(step)
+    found: Repetition | AllClear | None = watch_call(step, step.call) if step.call else None
     if step.event.kind in ("user", "goal"):
         note_progress(step)
         note_request(step)
-    elif step.call and (isinstance(found, AllClear) or excuses_remarks(step, step.call)):
+    elif step.call and (isinstance(found, AllClear) or excuses_remarks(step.call)):
         note_progress(step, step.call.agent)
     if step.event.kind == "message" and step.event.text is not None:
         found = find_degeneration(step) or watch_messages(step)
@@ -41,5 +41,6 @@ def observe(step: Step) -> Iterator[Output]:
             "critical" if critical else "warning",
             agents=found.agents,
             events=found.events,
+            cause=f"{listed(found.agents)}: {found.tool or found.pattern}",
             lines=[step.line(found.passage)] if found.passage else [],
         )

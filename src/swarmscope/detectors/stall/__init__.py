@@ -20,7 +20,7 @@ class StallSettings(DetectorSection):
 
 class StallVerdict(Verdict):
     detector: Literal["stall"] = "stall"
-    status: Literal["call", "hand_off"]
+    status: Literal["call", "hand_off", "ring"]
     awaited: str = Field(description="The tool, or the agent.")
     source_event: str = Field(description="The call, or the message that handed the work over.")
     silent_seconds: float

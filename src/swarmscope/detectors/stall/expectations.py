@@ -1,6 +1,5 @@
 """Which calls and messages are owed an answer."""
 
-import re
 from collections.abc import Collection
 
 from swarmscope.detectors.stall import StallSettings
@@ -9,27 +8,14 @@ from swarmscope.engine.holds import incident_holds
 from swarmscope.engine.outputs import Hold
 from swarmscope.engine.roster import Roster
 from swarmscope.engine.step import Step
-from swarmscope.engine.tool_names import is_among, name_words, starts_agents
+from swarmscope.reading import lexicon
+from swarmscope.reading.delegation import asks_for_work, assignee_of, needs_no_answer
+from swarmscope.reading.words import is_among, name_words
 
-_PEOPLE = {"user", "human", "customer", "client", "operator", "owner", "person", "approval", "all", "everyone"}
+_PEOPLE = lexicon.words("tools.people")
 _MUTE_AFTER = 2  # waits for one that has never answered
-# This pattern and the next are for text in lower case, as ignoring case would take several times as long.
-_REQUEST = re.compile(
-    r"\b(?:please|kindly|report back|can you|could you|over to you|your turn|take over"
-    r"|hand(?:ed)? ?(?:off|over)|handing|delegat|assign"
-    r"|por favor|bitte|veuillez|merci de|per favore)"
-)
-_NEEDS_NO_ANSWER = re.compile(
-    r"\b(?:fyi|for your (?:information|records)|no (?:reply|action|answer|response|need)|please (?:find|note|see)"
-    r"|let me know if|anything else)\b"
-)
-_REQUEST_MARKS = ("?", "\uff1f", "请", "ください", "пожалуйста")
-_ASSIGNEE = {"agent", "assignee", "to", "worker", "coworker", "recipient"}
 _PROMISE_WORDS = 12
-_PROMISE = re.compile(
-    r"\b(?:on it|will do|working on|get back to|report back|accepted|queued|started|starting|spawned|dispatched)\b",
-    re.I,
-)
+_PROMISE = lexicon.phrases("delegation.promises")
 
 
 def is_owed_a_result(step: Step) -> bool:
@@ -48,24 +34,23 @@ def handed_to(step: Step, spoken: Collection[str]) -> list[str]:
     """Those of a message's recipients who must now do something. `spoken` are the agents that the run has heard."""
     event = step.event
     others = [name for name in event.to[:8] if name != event.agent and not _may_be_silent(step, name)]
-    if not others or _NEEDS_NO_ANSWER.search(text := (event.text or "")[:2000].lower()):
+    if not others or needs_no_answer(text := event.text or ""):
         return []
-    if any(mark in text for mark in _REQUEST_MARKS) or _REQUEST.search(text):
+    if asks_for_work(text):
         return others
     if event.reply_to or len(event.to) > 1 or step.is_courtesy:
         return []
     # A statement to one who has spoken is a report. To one who has not, it passes the work on, if that is an agent.
     known = step.swarm[Roster].agents
-    return [name for name in others if name not in spoken and (name in known or text.startswith(name.lower()))]
+    return [
+        name for name in others if name not in spoken and (name in known or text[:600].lower().startswith(name.lower()))
+    ]
 
 
 def started(step: Step) -> list[str]:
     """The agent that an action names, if its tool is one for starting agents."""
-    arguments = step.event.arguments
-    if not starts_agents(step.event.tool) or not isinstance(arguments, dict):
-        return []
-    names = (value for key, value in arguments.items() if not _ASSIGNEE.isdisjoint(name_words(str(key))))
-    return [name for name in names if isinstance(name, str) and len(name) <= 64 and not _may_be_silent(step, name)][:1]
+    name = assignee_of(step.event.arguments) if step.facts.effect.kind == "delegate" else None
+    return [name] if name and not _may_be_silent(step, name) else []
 
 
 def only_promises(step: Step) -> bool:

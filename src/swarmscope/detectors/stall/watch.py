@@ -7,6 +7,7 @@ from msgspec import Struct
 from swarmscope.detectors.stall import StallVerdict
 from swarmscope.detectors.stall.expectations import handed_to, is_owed_a_result, only_promises, started
 from swarmscope.detectors.stall.habits import Habits, patience
+from swarmscope.detectors.stall.rings import watch_rings
 from swarmscope.engine.outputs import AllClear, Line, Output, rounded
 from swarmscope.engine.roster import Clock
 from swarmscope.engine.state import Lifetime, State, push, touch
@@ -49,6 +50,7 @@ def observe(step: Step) -> Iterator[Output]:
         if had_waits or step.call:
             yield from _settle(step, state, habits, now)
         _expect(step, state, now)
+        yield from watch_rings(step)
         touch(state.spoken, event.agent, None, step.settings.limits.agents)
     if had_waits or state.waits:
         _set_timer(step, state)
@@ -142,7 +144,7 @@ def on_timer(step: Step, _name: str) -> Iterator[Output]:
             thresholds={"seconds": rounded(wait.patience)},
         )
         agents = [agent] if wait.batch is not None else sorted([agent, wait.awaited])
-        yield step.finding(summary, agents=agents, events=[wait.line.event], lines=[wait.line])
+        yield step.finding(summary, agents=agents, events=[wait.line.event], lines=[wait.line], cause=wait.awaited)
 
 
 def _spoken(seconds: float) -> str:
