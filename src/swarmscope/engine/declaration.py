@@ -30,6 +30,7 @@ class Detector:
     on_timer: Hook | None = None  # (step, the timer's name) -> outputs
     on_ask: Hook | None = None  # (step) -> outputs, for an ask whose call a hook has reported already
     on_reset: Hook | None = None  # (step, agent), after one agent's learned state was forgotten
+    on_accept: Hook | None = None  # (step, the incident's subject), when one of its incidents is the new normal
     when_off: Hook | None = None  # in place of `observe`, for what others rely on even then
     prepare: Hook | None = None  # (settings) -> `step.prepared`, once at the start; may raise SettingsError
 

@@ -12,7 +12,7 @@ from swarmscope.engine.expiry import Presence
 from swarmscope.engine.observation import Observation, Signals
 from swarmscope.engine.protected.screening import screen
 from swarmscope.engine.reports import is_second_report
-from swarmscope.engine.roster import Clock, Roster, SeenIds, admit
+from swarmscope.engine.roster import Clock, Roster, SeenIds, admit, forget_lapsed, leave
 from swarmscope.engine.running import run_detector, run_named
 from swarmscope.engine.settings import EngineSettings
 from swarmscope.engine.setup import Inference, Setup
@@ -44,7 +44,8 @@ class Engine:
             counts.add("repeated_events")
             return []
         counts.add("events")
-        state.scope(TIMERS).forget(Quiet)
+        if event.kind != "outcome":  # which is no sign of life
+            state.scope(TIMERS).forget(Quiet)
         step = Step(observation, self._setup(event.swarm), state, counts.totals["events"])
         closing = list(admit(step))
         timed = list(self._fire_timers(state, step.swarm[Clock].floor()))  # first, as a closed run has no timers
@@ -56,6 +57,8 @@ class Engine:
             screen(step)
             records += [activity_of(step)] if self._activity else ()
             records += _reset(step) if event.kind == "reset" else _judge(step)
+        if event.kind == "outcome" and event.run not in step.swarm[Roster].runs:
+            records += _close_run(step, event.run, "its run had ended")
         return timed + reviews.follow(step, records)
 
     def is_first_report(self, state: SwarmState, event: Event) -> bool:
@@ -95,6 +98,8 @@ class Engine:
         reason, was_retired = "its swarm was retired", state.peek(TIMERS)[Presence].is_retired
         heard = state.peek(TIMERS)[Presence].heard
         alerts = [alert for run in (*step.swarm[Roster].runs, None) for alert in _close_run(step, run, reason)]
+        alerts += incidents.resolve_across_runs(step, reason)
+        forget_lapsed(step)
         records = [*reviews.follow(step, alerts), *reviews.expire_all(step, reason)]
         forgetting.forget_swarm(state, keep_knowledge=not was_retired)
         if state.scope_keys():
@@ -145,6 +150,7 @@ class Engine:
         step.swarm[Counts].add("expired_runs", len(runs))
         records = [record for run in runs for record in _close_run(step, run, "its run went idle")]
         records += incidents.resolve(step, None, "its swarm went quiet")
+        forget_lapsed(step)
         state.scope(TIMERS)[Quiet].settled = not state.peek(TIMERS)[Timers].waiting
         return reviews.follow(step, records)
 
@@ -206,10 +212,8 @@ def _close_run(step: Step, run: str | None, reason: str) -> Iterator[Record]:
 
 
 def _drop_run(step: Step, run: str | None) -> None:
-    step.state.drop(("run", run))
+    leave(step, run)
     step.state.scope(TIMERS)[Timers].cancel_run(run)
-    if run is not None:
-        step.swarm[Roster].runs.pop(run, None)
 
 
 def _reset(step: Step) -> Iterator[Record]:
@@ -218,4 +222,5 @@ def _reset(step: Step) -> Iterator[Record]:
     runs = [run for run in (None, *step.swarm[Roster].runs) if step.event.run in (None, run)]
     for run in runs:
         yield from incidents.resolve(step, run, "it was accepted as the new normal", agent)
+    yield from incidents.resolve_across_runs(step, "it was accepted as the new normal", agent)
     forgetting.forget_normal(step, None if agent is None else [agent], runs)
