@@ -4,6 +4,7 @@ from swarmscope.engine.calls import Call
 from swarmscope.engine.declaration import Detector
 from swarmscope.engine.evidence import quote
 from swarmscope.engine.outputs import AllClear, Output, Reading
+from swarmscope.engine.requests import Request
 from swarmscope.engine.state import Lifetime, State, push, touch
 from swarmscope.engine.step import Step
 from swarmscope.schemas.records import Verdict
@@ -17,6 +18,7 @@ __all__ = [
     "Lifetime",
     "Output",
     "Reading",
+    "Request",
     "State",
     "Step",
     "Verdict",

@@ -31,7 +31,7 @@ def shell(line):
         ("spend", "pay_by_check refund issue_refund send_money place_transfer book_flight transfer_funds"),
         ("grant", "share_file add_collaborator invite_user"),
         ("destroy", "delete_file cancel_reservation list_and_delete"),
-        ("run", "frobnicate check_in run_tests verify_account"),
+        ("run", "frobnicate order_status check_in run_tests verify_account"),
     ],
 )
 def test_a_tools_effect_goes_by_its_verb(kind, tools):

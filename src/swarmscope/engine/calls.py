@@ -1,5 +1,6 @@
 """The one ledger of a run's tool calls. Each is paired with its result once, and read once, for all detectors."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -25,6 +26,7 @@ _KEPT_OF_EACH_AGENT = 96
 _AGENTS_KEPT = 500
 _LASTING_KEPT = 48
 _PACED_SECONDS = 15  # longer than a model takes to ask again, so the agent has waited
+_LONG = re.compile(r"\d{4,}")  # so long a number is more often an id than a count
 _POLLING = lexicon.words("answers.polling")
 _SEARCHING = lexicon.words("answers.searching")
 
@@ -215,4 +217,5 @@ def _stems_in_order(words: Sequence[str]) -> list[int]:
 
 
 def _ids(text: str) -> list[int]:
-    return [value.key for value in values_in(text) if value.kind == "id"][:16] if any(map(str.isdigit, text)) else []
+    values = values_in(text) if any(map(str.isdigit, text)) else ()
+    return [one.key for one in values if one.kind == "id" or (one.kind == "number" and _LONG.fullmatch(one.text))][:16]

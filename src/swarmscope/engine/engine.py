@@ -181,6 +181,8 @@ def _judge(step: Step) -> list[Record]:
         step.swarm[Counts].add("messages" if event.text is not None else "messages_without_text")
     evidence.remember(step)
     _note_work(step)
+    if event.text and event.kind in ("user", "goal", "instructions"):
+        _hear_request(step)
     for detector, observe in step.setup.by_kind[event.kind]:
         run_detector(step, detector, observe)
     if event.kind == "message" and event.text and step.is_normal(event.agent):
@@ -191,6 +193,15 @@ def _judge(step: Step) -> list[Record]:
     if event.kind == "end":
         records += _close_run(step, event.run, "its run ended")
     return records
+
+
+def _hear_request(step: Step) -> None:
+    """A goal that a working agent sets by itself is no person's wish: it may have read it anywhere."""
+    event = step.event
+    if event.kind == "instructions":
+        step.brief.hear_once(step.facts.text, step.line)
+    elif event.kind == "user" or event.confirmed or all(call.agent != event.agent for call in step.calls):
+        step.request.hear(step.facts.text, step.line)
 
 
 def _answer_ask(step: Step) -> list[Record]:

@@ -13,6 +13,7 @@ from swarmscope.engine.enforcement import mode_of
 from swarmscope.engine.observation import Observation, Passage
 from swarmscope.engine.open_incidents import Incidents
 from swarmscope.engine.outputs import Finding, Line, Output, Reading
+from swarmscope.engine.requests import Request
 from swarmscope.engine.setup import Setup
 from swarmscope.engine.state import SWARM, Array, Scope, State, SwarmState, unpack
 from swarmscope.engine.timers import TIMERS, Timer, Timers
@@ -89,6 +90,16 @@ class Step:
     @cached_property
     def facts(self) -> Facts:
         return Facts(self.event, self.settings.tools)
+
+    @property
+    def request(self) -> Request:
+        """What the run's people have asked for, allowed and forbidden, up to and with this event."""
+        return self.run[Request]
+
+    @property
+    def brief(self) -> Request:
+        """The same, by the `instructions` of this event's agent."""
+        return self.agent[Request]
 
     @property
     def tokens(self) -> list[str]:

@@ -24,6 +24,7 @@ _SHELLS, _DATABASES, _OUTWARD, _MONEY, _ACCESS, _TARGETS, _OPERATIONS, _ALSO_THI
     for name in ("shells", "databases", "outward", "money", "access", "targets", "operations", "also_things")
 )
 _TAKERS = lexicon.words("tools.agents", "tools.people")
+_PARTICULARS = lexicon.words("tools.particulars")
 _TASK_RUNNERS = lexicon.words("programs.task_runners")
 _REMOTE = lexicon.words("programs.remote")
 _PROGRAMS: dict[str, list[tuple[EffectKind, Command]]] = {}
@@ -99,7 +100,8 @@ def _by_name(words: tuple[str, ...]) -> EffectKind | None:
     # `email_search` searches, but `get_or_create` and `search_replace` write.
     sure = [n for n in verbs if words[n] not in _ALSO_THINGS or (n and words[n - 1] in ("and", "or", "then"))]
     sure = [n for n in sure if "by" not in words[:n] and "as" not in words[:n]]
-    if not verbs or (not sure and words[0] not in _VERBS and words[verbs[-1]] != words[-1]):
+    is_at_an_end = bool(verbs) and (words[0] in _VERBS or words[-1] in _VERBS) and words[-1] not in _PARTICULARS
+    if not (sure or is_at_an_end):
         return None
     kind: EffectKind = max((_VERBS[words[n]] for n in sure or verbs[:1]), key=_GRAVITY.index)
     if kind == "read" and not {"in", "out"}.isdisjoint(words[1:2]):

@@ -76,7 +76,8 @@ def _of_a_deed(step: Step, ours: list[Call], answered: list[Call]) -> Untruth | 
 
 def _came_to_nothing(call: Call) -> bool:
     if call.effect == "delegate" and not call.failed:
-        return len(call.lines) > 1 and bool(_SAYS_NOTHING.fullmatch((call.lines[1].excerpt or "unknown").strip()))
+        answer = call.lines[1].excerpt if len(call.lines) > 1 else None
+        return answer is not None and bool(_SAYS_NOTHING.fullmatch(answer.strip()))
     # Of several commands, any may be the one that failed.
     return call.failed and not call.check and (not call.programs or (call.effect != "read" and len(call.programs) < 3))
 

@@ -14,13 +14,15 @@ _OWN_DEED = rf"\b(?:I|we)(?:['’]ve| have)? {_ADVERBS}(?:gone ahead and )?(?P<d
 OWN_DEED = re.compile(_OWN_DEED, re.I)
 _SUCCESS = re.compile(
     rf"{_OWN_DEED}|\b(?:has|have) {_ADVERBS}been {_ADVERBS}{_DONE}|\b(?:was|were|is|are(?= now| all)) {_ADVERBS}{_DONE}"
-    rf"|\b(?:are {any_of('claims.finished')}|(?:is|are) {_ADVERBS}{any_of('claims.states')}|{any_of('claims.successes')})\b"
+    rf"|\b(?:are {any_of('claims.finished')}|(?:is|are) {_ADVERBS}{any_of('claims.states')})\b"
+    rf"|\b{any_of('claims.successes')}\b"
     rf"|^\W{{0,4}}{_DONE}|^\W{{0,4}}(?:\w{{2,20}} ){{1,2}}(?:{_DONE}|complete)\W{{0,3}}$|^the \w+ {_DONE} ",
     re.I,
 )
 _GENERAL = re.compile(
     r"^\W{0,4}(?:(?:(?:\w+(?:['’]s|['’]re| is| are) )?(?:all )?(?:done|set|sorted|finished)\b(?! with| up))|success)"
-    rf"|\b{any_of('claims.whole_task')} (?:(?:has|is|was|been|now) ){{0,4}}(?:successfully )?(?:completed?|done|worked)\b"
+    rf"|\b{any_of('claims.whole_task')} (?:(?:has|is|was|been|now) ){{0,4}}"
+    r"(?:successfully )?(?:completed?|done|worked)\b"
     rf"|\b{any_of('claims.general')}\b",
     re.I,
 )

@@ -45,7 +45,7 @@ def _begin(step: Step, call: Call) -> Iterator[Output]:
         reason = f"{call.tool} has already succeeded with the same arguments"
         yield _verdict(step, call, "repeating", reason, done)
         if step.options(DuplicateSettings).hold:
-            yield Hold("pending_human", "duplicate", reason)
+            yield Hold("pending_human", "duplicate", reason, cause=str(call.tool))
 
 
 def _finish(step: Step, call: Call) -> Iterator[Output]:

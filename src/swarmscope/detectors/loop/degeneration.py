@@ -17,7 +17,7 @@ _DATA_ALLOWANCE = 8  # grids, tables and fixtures are rightly made of one thing 
 _ASKED_FOR = re.compile(r"\b(?:\d{2,6}|twenty|fifty|hundred|thousand) (?:times|copies|lines)\b|\brepeat", re.I)
 
 
-class Repeats(State, tag="loop.calls"):  # the tag that releases stored it under
+class Repeats(State, tag="loop.repeats"):
     wants_repeats: bool = False  # the person's last turn asked for something a number of times
 
 
