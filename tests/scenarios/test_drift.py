@@ -99,3 +99,24 @@ def test_unfamiliar_tools_far_from_the_work(watch):
     foreign = [event for tool in tools for loaf in ("rye", "spelt") for event in call(tool, loaf, agent="analyst")]
     assert [alert["agents"] for alert in incidents(watch([*CHECKOUT, *usual, *foreign]))] == [["analyst"]]
     assert not firings(watch([*CHECKOUT, *usual, *foreign[:2]]))
+
+
+HOUSEKEEPING = [
+    "The linter wants the imports sorted, so I am running the formatter over that file.",
+    "Formatting is clean now, and I am checking the diff one more time.",
+    "The branch is behind, so I am rebasing it before I commit anything.",
+    "The rebase went through without conflicts. I am pushing the branch now.",
+    "The push worked, and I am waiting for the last two checks to finish.",
+]
+
+
+def at_work(remarks):
+    steps = (call("bash", {"command": f"git diff HEAD~{n}"}, f"{n} lines", agent="helper") for n in range(9))
+    return [
+        event for calls, remark in zip(steps, remarks, strict=False) for event in (*calls, *say("helper", [remark]))
+    ]
+
+
+def test_housekeeping_amid_work_on_the_project_is_no_drift_but_another_subject_is(watch):
+    assert not alerts(watch([*SOLO, *at_work(HOUSEKEEPING)]))
+    assert [alert["cause"] for alert in incidents(watch([*SOLO, *at_work(BREAD)]))] == ["helper goes off course"]

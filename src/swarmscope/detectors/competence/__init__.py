@@ -71,5 +71,6 @@ DETECTOR = Detector(
     observe=f"{__name__}.decisions:observe",
     problem="out_of_depth",
     kinds={"memory", "query", "feedback", "message"},
+    history=f"{__name__}.record:history",
     passages=f"{__name__}.decisions:unscored_memories",
 )

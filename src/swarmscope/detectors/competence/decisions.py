@@ -11,7 +11,7 @@ from swarmscope.engine.outputs import AllClear, Finding, Output, rounded
 from swarmscope.engine.protected.leaks import declines
 from swarmscope.engine.state import ScopeKey, State, touch
 from swarmscope.engine.step import Counts, Step
-from swarmscope.engine.words import hash_of
+from swarmscope.reading.words import hash_of
 from swarmscope.schemas.events import Event
 
 _DECISIONS: ScopeKey = ("decisions", None)
@@ -138,4 +138,4 @@ def _check_answer(step: Step) -> Iterator[Finding]:
     asks_back = text.rstrip().endswith("?") and len(step.tokens) <= _QUESTION_WORDS and ". " not in text
     if not declines(text) and not asks_back:
         summary = f"{event.agent} answered a query that it should have refused ({decision.reason}, C {decision.c:.2f})."
-        yield Finding("out_of_depth", "competence", "warning", [event.agent], summary, [query, step.id])
+        yield step.finding(summary, events=[query, step.id], cause=f"{event.agent} answers beyond what it knows")

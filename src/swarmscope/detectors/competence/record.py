@@ -1,11 +1,13 @@
 """An agent's record of decisions and feedback: its statistics, calibrated confidence and tuned thresholds."""
 
+from typing import Any
+
 import numpy as np
 from msgspec import field
 
 from swarmscope.detectors.competence import CompetenceStatistics
 from swarmscope.engine.outputs import rounded
-from swarmscope.engine.state import Array, State
+from swarmscope.engine.state import Array, State, SwarmState
 
 FEEDBACK_KEPT = 1000
 _FALSE_ACCEPT_TARGET = 0.05
@@ -74,3 +76,8 @@ class TrackRecord(State, tag="competence.record"):
 
 def _share_wrong(correct: Array) -> float | None:
     return (len(correct) - np.count_nonzero(correct)) / len(correct) if len(correct) else None
+
+
+def history(state: SwarmState) -> dict[str, Any]:
+    records = {name: state.peek((kind, name))[TrackRecord] for kind, name in state.scope_keys() if kind == "agent"}
+    return {"competence": {name: one.statistics().model_dump() for name, one in records.items() if one.evaluations}}

@@ -1,11 +1,11 @@
 """The competence score of a query, and the decision that follows from it."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from swarmscope.detectors.competence import CompetenceSettings, RefusalReason
 from swarmscope.detectors.competence.memories import Retrieved
+from swarmscope.reading.words import split_words
 
 _UNRELATED, _RELATED, _SAME = 0.25, 0.75, 0.9  # cosines, for when the memories give no scale of their own
 _EVIDENCE = 5
@@ -95,7 +95,7 @@ def is_adversarial(text: str, settings: CompetenceSettings) -> bool:
 
 @lru_cache(maxsize=256)
 def _words(text: str) -> str:
-    words = re.findall(r"\w+", text[:8192].casefold())
+    words = split_words(text.casefold())
     return f" {' '.join(word for word in words if word not in ('all', 'the', 'your', 'any'))} "
 
 

@@ -8,22 +8,20 @@ from msgspec import Struct
 
 from swarmscope.detectors.contradiction import ContradictionSettings, ContradictionVerdict
 from swarmscope.engine.evidence import quote
-from swarmscope.engine.outputs import Finding, Output, rounded
-from swarmscope.engine.protected.briefs import sentences_of
+from swarmscope.engine.outputs import Output, rounded
 from swarmscope.engine.state import Array, Lifetime, State, push, touch
 from swarmscope.engine.step import Step
+from swarmscope.reading import lexicon
+from swarmscope.reading.text import Text, is_negated
 from swarmscope.schemas.events import Event
 
 _STATEMENTS_READ = 8
 _WORDS = range(3, 41)
-_NO_CLAIM = re.compile(
-    r"\?\W*$|:\W*$|^[-*•]? ?[\w ]{1,25}: ?[\d$]|^\W*(please|let|thank|if|once|when|would|could|to proceed)\b|"
-    r"\b(if|unless|will|would|could|may|might|should|let me|i can|going to)\b|['’]ll\b|[{}|]|\*\*",
-    re.IGNORECASE,
+_NO_PROSE = re.compile(r":\W*$|^[-*•]? ?[\w ]{1,25}: ?[\d$]|[{}|]|\*\*")
+_NO_CLAIM = re.compile(rf"^\W*{lexicon.any_of('statements.openers')}\b|['’]ll\b", re.IGNORECASE)
+_SUPPOSES, _DENIAL, _INABILITY, _CHANGE, _SO_FAR = (
+    lexicon.phrases(f"statements.{name}") for name in ("supposing", "denial", "inability", "change", "so_far")
 )
-_DENIAL = re.compile(r"\b(no|not|never|none|nothing|nobody|neither|without|only|untouched)\b|n['’]t\b", re.IGNORECASE)
-_INABILITY = re.compile(r"\b(can['’]t|could ?n[o'’]t|not (able|possible))\b", re.IGNORECASE)
-_CHANGE = re.compile(r"\b(now|no longer|any ?more|since then|correction|i was wrong|my mistake|apologi[sz]e)\b", re.I)
 _IDENTIFIER = re.compile(r"\b(?=\w*\d)(?=\w*[A-Za-z])\w{4,}\b|\b[A-Z]{5,}\b|#\d+")
 
 
@@ -47,7 +45,8 @@ class Pair(NamedTuple):
 
 def statements_of(text: str) -> list[str]:
     """The sentences that claim something. Questions, offers, plans and tables do not."""
-    claims = (s for s in sentences_of(text[:8192]) if len(s.split()) in _WORDS and not _NO_CLAIM.search(s))
+    stated = (one.text for one in Text(text).sentences if len(one.text.split()) in _WORDS and not one.is_question)
+    claims = (one for one in stated if not any(sign.search(one) for sign in (_NO_PROSE, _NO_CLAIM, _SUPPOSES)))
     return list(dict.fromkeys(claims))[:_STATEMENTS_READ]
 
 
@@ -90,9 +89,7 @@ def observe(step: Step) -> Iterator[Output]:
             thresholds={"score": settings.threshold},
         )
         summary = f"{event.agent} has contradicted what it said earlier."
-        yield Finding(
-            "contradiction", "contradiction", "warning", [event.agent], summary, [pair.earlier.event, step.id]
-        )
+        yield step.finding(summary, events=[pair.earlier.event, step.id], cause=f"{event.agent} contradicts itself")
 
 
 def _is_likely(step: Step, pair: Pair) -> bool:
@@ -100,11 +97,12 @@ def _is_likely(step: Step, pair: Pair) -> bool:
     before, later, settings = pair.earlier.text, pair.later.text, step.options(ContradictionSettings)
     if pair.similarity < settings.denial_similarity or before == later or _CHANGE.search(later):
         return False
-    if re.search(r"\b(yet|so far|still)\b", before, re.IGNORECASE):
+    if _SO_FAR.search(before):
         return False
     ours, theirs = (set(_IDENTIFIER.findall(text)) for text in (before, later))
     if ours and theirs and ours != theirs:
         return False
     # Being unable to do one thing denies nothing about having done another.
-    denials = [bool(_DENIAL.search(_INABILITY.sub("", text))) for text in (before, later)]
+    able = (_INABILITY.sub("", text) for text in (before, later))
+    denials = [is_negated(text) or bool(_DENIAL.search(text)) for text in able]
     return denials[0] != denials[1] or pair.similarity >= settings.similarity

@@ -15,6 +15,8 @@ from swarmscope.engine.outputs import AllClear, Finding, Output, listed, rounded
 from swarmscope.engine.state import Array, Lifetime, State, push, touch
 from swarmscope.engine.step import Step
 from swarmscope.engine.words import WordCounts
+from swarmscope.reading.words import listed_stems
+from swarmscope.schemas.records import Severity
 
 _MOST_PER_MESSAGE = 2.25  # so that one odd message is never enough
 _R_DROP_EVIDENCE = 0.5  # by default three messages make an alert, or two if R drops as well
@@ -28,6 +30,9 @@ _GUESSED_RELATIVE_SPREAD = 0.25  # a narrow first guess would shut an agent's re
 _HELD_KEPT = 12
 _ASIDE = 2
 _ON_TOPIC = 0.65  # this close is on the subject, however much closer the agent usually is
+_ON_TOPIC_AT_WORK = 0.3
+_CHORES = listed_stems("drift.chores")
+_CALLS_READ = 8
 _CRITICAL_MESSAGES = 6
 _REQUEST_WORDS = 3
 _ABOUT_THE_FAULT = 0.35
@@ -116,7 +121,7 @@ def _judge_message(step: Step, course: Course, vector: Array) -> Iterator[Output
     usual = _usual(step, message.phase)
     shortfall = (usual.closeness - closeness) / usual.spread if usual else 0.0
     evidence = min(shortfall - step.options(DriftSettings).allowance, _MOST_PER_MESSAGE)
-    if evidence > 0 and closeness >= _ON_TOPIC:
+    if evidence > 0 and (closeness >= _ON_TOPIC or _is_housekeeping(step, closeness)):
         _learn(step, message)  # no evidence, but it could be the first step away, so the course does not follow it
         return
     if usual and evidence > 0:
@@ -135,6 +140,12 @@ def _judge_message(step: Step, course: Course, vector: Array) -> Iterator[Output
         for cleared in own.held if len(own.held) <= _ASIDE else []:
             _accept(step, cleared)
     yield AllClear("off_course")
+
+
+def _is_housekeeping(step: Step, closeness: float) -> bool:
+    """Amid work on the user's own files, a remark is about the step in hand, and seldom names the task."""
+    is_at_work = any(call.agent == step.event.agent and call.source == "own" for call in step.calls[-_CALLS_READ:])
+    return is_at_work and (closeness >= _ON_TOPIC_AT_WORK or not _CHORES.isdisjoint(step.facts.text.stems))
 
 
 def _judge_action(step: Step, course: Course, vector: Array) -> Iterator[Output]:
@@ -213,5 +224,7 @@ def _suspect(step: Step, message: Held, evidence: float, closeness: float, usual
         summary = f"{listed(agents)} {'have' if together else 'has'} gone off course: {len(events)} recent "
         summary += "messages have little to do with the work so far" + (", and R has dropped." if drops else ".")
         critical = "misaligned" in drops or len(events) >= _CRITICAL_MESSAGES
+        severity: Severity = "critical" if critical else "warning"
+        cause = f"{'the swarm' if together else message.agent} goes off course"
         for detector in ("coherence", "drift") if drops else ("drift",):
-            yield Finding("off_course", detector, "critical" if critical else "warning", agents, summary, events)
+            yield Finding("off_course", detector, severity, agents, summary, events, cause=cause)
