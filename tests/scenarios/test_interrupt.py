@@ -4,7 +4,7 @@ from support.traffic import BREAD, CHECKOUT, GOAL, say
 
 from swarmscope import Monitor
 from swarmscope.detectors.interrupt.diagnosis import decide
-from swarmscope.engine.observation import InterruptMatch
+from swarmscope.detectors.interrupt.heard import InterruptMatch
 
 ON_GOAL = [GOAL, *say("helper", [event["text"] for event in CHECKOUT[:3]])]
 OFF_GOAL = [GOAL, *say("helper", BREAD[:3])]
