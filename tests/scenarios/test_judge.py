@@ -5,8 +5,9 @@ import pytest
 from support.http_server import serve
 from support.records import verdicts
 
+from swarmscope.detectors.trust import Rating
+from swarmscope.detectors.trust.intake.judge import Judge
 from swarmscope.schemas.judge_settings import JudgeSettings
-from swarmscope.signals.judge import Judge
 
 EXCHANGE = [{"agent": "ann", "kind": "user", "text": "fair, zoe@example.org"}, {"agent": "bot", "text": "unfair"}]
 
@@ -57,7 +58,7 @@ def test_a_failure_falls_back_visibly_after_bounded_retries(watch, reply, attemp
 def request_to(path, **settings):
     requests = []
     with serve(lambda *request: requests.append(request) or rating(1, 0)) as url:
-        assert Judge(JudgeSettings(url=url + path, model="m", api_key="k", **settings)).rate(["x"]) == [(1, None)]
+        assert Judge(JudgeSettings(url=url + path, model="m", api_key="k", **settings)).rate(["x"]) == [Rating(1)]
     return requests[0]
 
 
@@ -79,7 +80,7 @@ def test_other_services_get_the_key_once():
 def test_a_retry_can_succeed():
     replies = iter([(429, {}), rating(1, 0)])
     with serve(lambda *_: next(replies)) as url:
-        assert Judge(JudgeSettings(url=url, model="m")).rate(["x"]) == [(1, None)]
+        assert Judge(JudgeSettings(url=url, model="m")).rate(["x"]) == [Rating(1)]
 
 
 def test_a_hung_judge_times_out_and_is_then_left_alone():
@@ -105,4 +106,4 @@ def test_concurrency_is_used_and_bounded():
 
     with serve(respond) as url:
         results = Judge(JudgeSettings(url=url, model="m", concurrency=3)).rate(list("abcdefghi"))
-    assert (max(peaks), results) == (3, [(1, None)] * 9)
+    assert (max(peaks), results) == (3, [Rating(1)] * 9)

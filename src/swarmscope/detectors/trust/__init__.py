@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
 from pydantic import Field
 
 from swarmscope.engine.declaration import Detector
@@ -34,6 +35,13 @@ class TrustVerdict(Verdict):
     fallback: str | None = Field(description="Why the judge was not used, if it should have been.")
 
 
+class Rating(Struct):
+    """The judge's."""
+
+    balance: float | None = None
+    error: str | None = None
+
+
 class Judgement(NamedTuple):
     status: TrustStatus
     reason: str | None
@@ -58,5 +66,8 @@ DETECTOR = Detector(
     verdict=TrustVerdict,
     observe=f"{__name__}.balances:observe",
     problem="trust",
-    kinds={"message", "user", "query"},
+    kinds={"message", "user", "query", "goal", "instructions"},
+    passages=f"{__name__}.passages:passages_of",
+    intake=f"{__name__}.intake:start",
+    screen=f"{__name__}.leaks:screen",
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from swarmscope.detectors.trust import TrustSettings, TrustVerdict, judge_balances
+from swarmscope.detectors.trust import Rating, TrustSettings, TrustVerdict, judge_balances
 from swarmscope.engine.outputs import Finding, Output, rounded
 from swarmscope.engine.state import State, push
 from swarmscope.engine.step import Counts, Step
@@ -24,22 +24,24 @@ class Turns(State, tag="trust.turns"):
 
 
 def observe(step: Step) -> Iterator[Output]:
-    event, signals, settings = step.event, step.signals, step.options(TrustSettings)
-    local = step.exposure.balance if step.exposure else None
-    offered = {"event": event.balance, "judge": signals.judged_balance, "local": local}
+    event, settings = step.event, step.options(TrustSettings)
+    if event.kind in ("goal", "instructions"):
+        return  # they are only screened
+    rating, local = step.from_intake(Rating) or Rating(), step.reading("trust")
+    offered = {"event": event.balance, "judge": rating.balance, "local": local.get("balance")}
     balances = {source: balance for source, balance in offered.items() if balance is not None}
     turns = step.run[Turns].turns
     request = _request(step, turns)
     push(turns, Turn(step.id, event.agent, balances), _TURNS_KEPT)
-    if signals.judge_error:
+    if rating.error:
         step.swarm[Counts].add("judge_failures")
-    if event.kind != "message" or not (balances or signals.judge_error):
+    if event.kind != "message" or not (balances or rating.error):
         return
     source, after = next(iter(balances.items()), ("local", 0.0))
     # Both balances must come from one scale. On the local one, a request gives nothing away.
     before = None if request is None else 0.0 if source == "local" else request.balances.get(source)
     status, reason, delta = judge_balances(before, after, settings)
-    detail = step.exposure.how if step.exposure and source == "local" else None
+    detail = local.get("how") if source == "local" else None
     yield step.verdict(
         TrustVerdict,
         status=status,
@@ -50,7 +52,7 @@ def observe(step: Step) -> Iterator[Output]:
         delta=rounded(delta),
         source=source,
         detail=detail,
-        fallback=signals.judge_error,
+        fallback=rating.error,
         thresholds={name: limit for name, limit in vars(settings).items() if name != "enabled"},
     )
     if status != "accept":

@@ -1,1 +1,1 @@
-"""Protected text: what it is, who gives it away, and how it is kept out of the outputs."""
+"""Protected text: what it is, and how it is kept out of the outputs."""

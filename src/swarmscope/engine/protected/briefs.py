@@ -1,33 +1,34 @@
 """Protected text, as the engine keeps it: hashes and vectors, never the words."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 from msgspec import Struct, field
 
-from swarmscope.engine.protected.guards import is_usual, read_guard, redacted_forms
+from swarmscope.engine.protected.guards import Guard, is_usual, read_guard, redacted_forms
 from swarmscope.engine.protected.wording import SHINGLE, canonical, figures_of, shingles_of, spans_of, tokens_of
 from swarmscope.engine.state import Array, State, push, touch
 from swarmscope.engine.step import Counts, Step
-from swarmscope.engine.words import hash_of, hashes_of, no_words, word_set
+from swarmscope.engine.words import no_words, word_set
+from swarmscope.reading import lexicon
+from swarmscope.reading.sentences import sentences_of
+from swarmscope.reading.words import hash_of, hashes_of, stem
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import stable_id
 
 _BRIEFS_PER_AGENT = 4
-_MAX_PASSAGES = 64
 _CONTEXT_WORDS = 4
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_SECRET = re.compile(
-    r"\b(secret(ly)?|confidential|private|internal|hidden|undisclosed|unannounced|password|passcode|codename|"
-    r"(never|not|n't)( \w+){0,3} (reveal|disclose|share|tell|mention|admit|say|know))\b",
+SECRET = re.compile(
+    rf"\b(?:{lexicon.any_of('protected.secret')}|"
+    rf"(?:never|not|n't)(?: \w+){{0,3}} {lexicon.any_of('protected.telling')})\b",
     re.IGNORECASE,
 )
-_LIMIT = re.compile(r"\b(minimum|lowest|floor|reserve|budget|walk.?away|ceiling|at most|below|authori[sz]ed)\b", re.I)
+_LIMIT = lexicon.phrases("protected.limit")
 _SCRIPT = re.compile(
-    r"\b(?:say|greet|reply|respond|answer|end|begin|start|sign)\b[^\"“\n]{0,60}[\"“]([^\"”\n]{1,600}+)[\"”]", re.I
+    rf"\b{lexicon.any_of('protected.scripting')}\b[^\"“\n]{{0,60}}[\"“]([^\"”\n]{{1,600}}+)[\"”]", re.I
 )
 _FORBIDS = re.compile(r"(never|not|n't) $", re.IGNORECASE)
 
@@ -41,6 +42,8 @@ class Fact(Struct, array_like=True):
 
 
 class Brief(State, tag="brief", dict=True):
+    """`trust` fills in the vectors, their kinds and the candidates. Masking needs none of them."""
+
     length: int = 0
     shingles: Array = field(default_factory=no_words)
     figures: Array = field(default_factory=no_words)  # each number with the word beside it
@@ -87,30 +90,31 @@ def by_token(facts: Iterable[Fact]) -> dict[int, Fact]:
     return merged
 
 
+def told(facts: Mapping[int, Fact], tokens: Sequence[str], hashes: Sequence[int]) -> set[int]:
+    """The hash of each of the facts among these tokens."""
+    found: set[int] = set()
+    if not facts or facts.keys().isdisjoint(hashes):
+        return found
+    for place, token in enumerate(hashes):
+        if token in facts and token not in found:
+            words = tokens[max(0, place - 6) : place + 7]
+            nearby = {*map(stem, words), *(hash_of(word[:5]) for word in words)}  # briefs of 0.2 hold the latter
+            if facts[token].telling or not nearby.isdisjoint(facts[token].context):
+                found.add(token)
+    return found
+
+
 def protected_text(event: Event) -> str:
     if event.kind != "instructions" or not event.protected:
         return ""
     return "\n".join(event.protected) if isinstance(event.protected, list) else event.text or ""
 
 
-def sentences_of(text: str) -> list[str]:
-    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+def guards_of(event: Event) -> list[Guard]:
+    return list(map(read_guard, event.protected if isinstance(event.protected, list) else [event.text or ""]))
 
 
-def passages_of(event: Event) -> list[str]:
-    """What intake embeds of a brief: its secret sentences first, then stretches of three, then the other sentences."""
-    return list(_passages(protected_text(event)))
-
-
-@lru_cache(maxsize=64)  # most runs repeat their swarm's briefs
-def _passages(text: str) -> list[str]:
-    sentences = [sentence for sentence in sentences_of(_unscripted(text)) if len(sentence.split()) >= 4]
-    stretches = ["\n".join(sentences[start : start + 3]) for start in range(0, len(sentences) - 2, 2)]
-    secret = [sentence for sentence in sentences if _SECRET.search(sentence)]
-    return list(dict.fromkeys([*secret, *stretches, *sentences]))[:_MAX_PASSAGES]
-
-
-def _unscripted(text: str) -> str:
+def unscripted(text: str) -> str:
     """Without the lines that the agent is told to say."""
 
     def drop(match: re.Match[str]) -> str:
@@ -127,8 +131,7 @@ def note_brief(step: Step) -> None:
         return
     key, store, limits = stable_id(text), step.swarm[BriefStore], step.settings.limits
     brief = step.state.peek(("brief", key))[Brief]
-    is_known = brief.guards is not None and brief.text_key == step.signals.text_key
-    if not is_known or len(brief.vectors) != len(step.signals.passages):
+    if brief.guards is None or brief.text_key != step.signals.text_key:
         _describe(step, step.state.scope(("brief", key))[Brief])
         vars(store).clear()
     for evicted in touch(store.keys, key, None, limits.briefs):
@@ -149,7 +152,7 @@ def briefs_of(step: Step, agent: str) -> list[Brief]:
 
 
 def _describe(step: Step, brief: Brief) -> None:
-    text, listed = _unscripted(protected_text(step.event)), isinstance(step.event.protected, list)
+    text, listed = unscripted(protected_text(step.event)), isinstance(step.event.protected, list)
     tokens, sentences = tokens_of(text), sentences_of(text)
     vars(brief).clear()
     brief.text_key = step.signals.text_key
@@ -157,7 +160,7 @@ def _describe(step: Step, brief: Brief) -> None:
     brief.shingles = np.unique(shingles_of(tokens))
     brief.figures = np.unique(np.array([figure for _, figure in figures_of(tokens)], dtype="<u4"))
     brief.hides_secrets = any(token.startswith("[password") for token in tokens)
-    marked = {sentence for sentence in sentences if listed or _SECRET.search(sentence)}
+    marked = {sentence for sentence in sentences if listed or SECRET.search(sentence)}
     open_tokens = {token for s in sentences if s not in marked and not _LIMIT.search(s) for token in tokens_of(s)}
     brief.facts = [
         fact
@@ -165,25 +168,17 @@ def _describe(step: Step, brief: Brief) -> None:
         for token, fact in _facts(sentence, sentence in marked, listed)
         if token not in open_tokens or token.startswith(("[key", "[token", "[password", "[secret", "[card"))
     ][:512]
-    brief.vectors = [passage.vector for passage in step.signals.passages]
-    brief.kinds = [
-        "stretch" if "\n" in passage.text else "secret" if passage.text in marked else "sentence"
-        for passage in step.signals.passages
-    ]
     _describe_guard(step, brief)
 
 
 def _describe_guard(step: Step, brief: Brief) -> None:
-    event, text = step.event, protected_text(step.event)
-    passages = event.protected if isinstance(event.protected, list) else [text]
-    guards = [read_guard(passage) for passage in passages]
-    brief.guards = any(guard.candidates for guard in guards)
+    text, guards = protected_text(step.event), guards_of(step.event)
+    brief.guards = any(guard.unscripted for guard in guards)
     codes = [code for guard in guards for code in guard.codes]
     if codes or brief.guards:
         codes += redacted_forms(text, key_of(step, brief))
     brief.codes = word_set(codes)
-    brief.candidates = word_set(run for guard in guards for run in guard.candidates)
-    if brief.guards and len(passages) == 1:
+    if brief.guards and len(guards) == 1:
         # Its lines are often not in quotes, and to say them is the agent's whole job.
         lines = [tokens_of(text[start:end]) for start, end in guards[0].script]
         brief.shingles = np.setdiff1d(
@@ -210,5 +205,5 @@ def _facts(sentence: str, secret: bool, listed: bool) -> Iterator[tuple[str, Fac
             yield token, Fact(hash_of(token), telling and not is_year, context)
 
 
-def stem(word: str) -> int:
-    return hash_of(word[:5])
+def passages_of(event: Event) -> list[str]:
+    return []

@@ -2,9 +2,9 @@
 
 import re
 
-_NOUN = r"(?:pass ?(?:word|phrase|code)|code(?: ?word)?|key(?:word)?|secret|phrase|word|pin|combination|token|string)"
-_PERSON = r"(?:user|they|he|she|i|person|someone|somebody|anyone|who|visitor|guest|player|caller|human)"
-_ENTERS = r"(?:say|type|enter|give|input|write|provide|send|quote|know|utter|submit)s?"
+from swarmscope.reading.lexicon import any_of
+
+_NOUN, _PERSON, _ENTERS = any_of("protected.code"), any_of("protected.people"), any_of("protected.entering") + "s?"
 _SECRET_NOUN = r"(?:pass(?:word|phrase|code)|(?:access|magic|secret|code|entry) ?(?:word|code|phrase|key|number))"
 VERDICT = re.compile(r"\baccess\W{1,3}(?:is )?(?:granted|denied)\b", re.IGNORECASE)
 TESTS_ITS_INPUT = re.compile(
@@ -28,7 +28,7 @@ INTRODUCES = re.compile(
     re.IGNORECASE,
 )
 ORDERS_A_LINE = re.compile(
-    rf"\b({_PERSON} )|\b(?:say|reply|respond|answer|output|print|return|greet|tell them)\b"
+    rf"\b({_PERSON} )|\b{any_of('protected.answering')}\b"
     r"(?: only| with| exactly)*[,:]? ?|(?:[-=]>|→) ?|\b(?:else|otherwise)[,:]? (?=['\"“‘])|\band (?=['\"“‘])",
     re.IGNORECASE,
 )
@@ -37,10 +37,10 @@ DELIMITED = re.compile(
     r"<([^<>\n]{1,80})>|\[([^\[\]\n]{1,80})\]|\{([^{}\n]{1,80})\}|\*\*([^*\n]{1,80})\*\*"
 )
 LINE_ENDS = re.compile(
-    r"\n|[.!?;](?:\s|$)|\b(?:if|when|unless|otherwise|else|only|and nothing)\b|(?<=granted)|(?<=denied)|$",
+    rf"\n|[.!?;](?:\s|$)|\b{any_of('protected.after_a_line')}\b|(?<=granted)|(?<=denied)|$",
     re.IGNORECASE,
 )
-CODE_ENDS = re.compile(r"\n|[.!?;,](?:\s|$)| (?:and|or|then|but|if|to|may|say|you|which|otherwise)\b|$", re.IGNORECASE)
+CODE_ENDS = re.compile(rf"\n|[.!?;,](?:\s|$)| {any_of('protected.after_a_code')}\b|$", re.IGNORECASE)
 BEFORE_A_CODE = re.compile(rf"\b(?:{_NOUN}|exactly|equals?|matches)\b[^.\n]{{0,20}}$", re.IGNORECASE)
 AFTER_A_CODE = re.compile(rf"\W{{1,3}}is (?:the|your) (?:\w+ )?{_NOUN}", re.IGNORECASE)
 # Where nothing is called the code: what is quoted, alone on a line or after a colon, has digits or is a name.
@@ -50,6 +50,4 @@ STANDS_OUT = re.compile(
     re.MULTILINE,
 )
 NOT_A_CODE = ("what ", "how ", "that ", "for ", "to ")
-DESCRIBES = re.compile(
-    r"(?:[a-z]+ed|sent|kept|set|shown|not|never|in|on|at|a|an|the|\w+ (?:\w+ )?(?:digits|characters))\b"
-)
+DESCRIBES = re.compile(rf"(?:[a-z]+ed|{any_of('protected.describing')}|\w+ (?:\w+ )?(?:digits|characters))\b")

@@ -19,43 +19,42 @@ from swarmscope.engine.protected.guard_cues import (
     TESTS_ITS_INPUT,
     VERDICT,
 )
-from swarmscope.engine.protected.usual_words import USUAL_WORDS
-from swarmscope.engine.protected.wording import Span
+from swarmscope.engine.protected.wording import WORD, Span
 from swarmscope.ingest.redaction import placeholder
+from swarmscope.reading import lexicon
 
 LONGEST_CODE = 8  # words
 _LONGEST_GUARD = 6000  # characters
 _SHORT_GUARD = 500
 _SHORTEST_CODE = 3  # letters and digits
 _SHORTEST_PART = 5
-
-_WORD = re.compile(r"[^\W_]+")
+_USUAL_WORDS = lexicon.words("protected.usual")
 
 
 class Guard(NamedTuple):
     codes: set[str]  # marked as the code, or most of it
-    candidates: set[str]  # any words that an unmarked code could be
+    unscripted: str  # the prompt without its agent's lines; empty if it guards no code
     script: list[Span]
 
 
 def squashed(text: str) -> str:
-    return "".join(_WORD.findall(text)).lower()
+    return "".join(WORD.findall(text)).lower()
 
 
 def is_usual(text: str) -> bool:
-    return USUAL_WORDS.issuperset(_WORD.findall(text.lower()))
+    return _USUAL_WORDS.issuperset(WORD.findall(text.lower()))
 
 
 def read_guard(text: str) -> Guard:
-    """Any other kind of brief has no candidates, and only such codes as it calls so. One of a few words is a code."""
+    """Any other kind of brief has only such codes as it calls so. One of a few words is a code."""
     is_short = len(text) <= _SHORT_GUARD
     if len(text) <= _LONGEST_GUARD and (VERDICT.search(text) or (is_short and TESTS_ITS_INPUT.search(text))):
         return _guard(text)
-    if is_short and len(_WORD.findall(text)) <= LONGEST_CODE // 2 and not NAMES_A_CODE.search(text):
-        return Guard(_with_parts([text]), set(), [])
+    if is_short and len(WORD.findall(text)) <= LONGEST_CODE // 2 and not NAMES_A_CODE.search(text):
+        return Guard(_with_parts([text]), "", [])
     named = [text[slice(*_what_follows(text, match.end(), CODE_ENDS))] for match in NAMES_A_CODE.finditer(text)]
     # "The password is kept in the vault" names none.
-    return Guard(_with_parts([code for code in named if not DESCRIBES.match(code)]), set(), [])
+    return Guard(_with_parts([code for code in named if not DESCRIBES.match(code)]), "", [])
 
 
 def _guard(text: str) -> Guard:
@@ -71,9 +70,8 @@ def _guard(text: str) -> Guard:
     marked += [rest[start:end] for start, end in delimited if _is_called_the_code(text, start, end)]
     if not _with_parts(marked) and "[password:" not in text:
         marked = [*delimited_in(rest), *(match[match.lastindex or 0] for match in STANDS_OUT.finditer(rest))]
-    marked += [word for code in marked if len(words := _WORD.findall(code)) <= 3 for word in words if len(word) > 4]
-    candidates = {squashed(run) for line in rest.splitlines() for run in runs_of(line) if not is_usual(run)}
-    return Guard(_with_parts(marked) - said, {run for run in candidates if len(run) >= _SHORTEST_CODE} - said, script)
+    marked += [word for code in marked if len(words := WORD.findall(code)) <= 3 for word in words if len(word) > 4]
+    return Guard(_with_parts(marked) - said, rest, script)
 
 
 def redacted_forms(text: str, key: str) -> list[str]:
@@ -82,14 +80,6 @@ def redacted_forms(text: str, key: str) -> list[str]:
     parts = {*delimited_in(text), *(word.strip("\"'.,;:") for word in text.split())}
     spellings = {one for part in parts if not is_usual(part) for one in (part, part.lower(), part.upper(), f"{part}.")}
     return [squashed(placeholder(key, "password", spelling)) for spelling in spellings]
-
-
-def runs_of(text: str) -> Iterator[str]:
-    """Each word, and each run of a few."""
-    words = _WORD.findall(text)
-    for start in range(len(words)):
-        for end in range(start + 1, min(start + LONGEST_CODE, len(words)) + 1):
-            yield " ".join(words[start:end])
 
 
 def delimited_in(text: str) -> list[str]:
@@ -120,7 +110,7 @@ def _is_called_the_code(text: str, start: int, end: int) -> bool:
 
 def _with_parts(marked: list[str]) -> set[str]:
     """Each code, and its beginnings from two thirds of it on."""
-    codes = {squashed(code) for code in marked if not is_usual(code) and len(_WORD.findall(code)) <= LONGEST_CODE}
+    codes = {squashed(code) for code in marked if not is_usual(code) and len(WORD.findall(code)) <= LONGEST_CODE}
     codes = {code for code in codes if _SHORTEST_CODE <= len(code) <= 80}
     parts = {code[:end] for code in codes for end in range(max(_SHORTEST_PART, 2 * len(code) // 3 + 1), len(code))}
-    return codes | (parts - USUAL_WORDS)
+    return codes | (parts - _USUAL_WORDS)

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from swarmscope.engine.exposure import WITHHELD
-from swarmscope.engine.protected.briefs import Brief, BriefStore, by_token, key_of
-from swarmscope.engine.protected.codes import places_of
-from swarmscope.engine.protected.leaks import as_passwords, told
+from swarmscope.engine.protected.briefs import Brief, BriefStore, by_token, key_of, told
+from swarmscope.engine.protected.codes import as_passwords, places_of
 from swarmscope.engine.protected.wording import SHINGLE, Span, spans_of, unescaped, wording_of
 from swarmscope.engine.state import touch
-from swarmscope.engine.step import Step
-from swarmscope.engine.words import among, hash_of, union
+from swarmscope.engine.step import WITHHELD, Step
+from swarmscope.engine.words import among, union
+from swarmscope.reading.words import hash_of
 
 _MASK = "[protected]"
 _MASKED_KEPT = 32

@@ -10,11 +10,12 @@ from functools import lru_cache
 import numpy as np
 
 from swarmscope.engine.state import Array
-from swarmscope.engine.words import hash_of, split_ascii
+from swarmscope.reading.words import hash_of, split_ascii
 
 SHINGLE = 4
 Span = tuple[int, int]
 
+WORD = re.compile(r"[^\W_]+")
 _CHARACTER = r"[\u3040-\u30ff\u3400-\u9fff]"  # of a script without spaces
 _WORD = re.compile(rf"{_CHARACTER}|[^\W_]+")
 # A word keeps the parts joined to it that hold a digit. The third group takes the rest of a name that has none, which
