@@ -46,6 +46,7 @@ class Topics:
         self.internal = f"{prefix}.internal"
         self.status = f"{prefix}.status"
         self.state = f"{prefix}.state"
+        self.key = f"{prefix}.key"
 
     def for_record(self, record: Record) -> str:
         return f"{self._prefix}.{_OUTPUTS[record.type]}"
@@ -90,12 +91,14 @@ class Topics:
         configs: dict[str, object] = {"cleanup.policy": "compact" if name in (self.state, self.status) else "delete"}
         if name in (self.decisions, self.reviews, f"{self._prefix}.alerts"):
             configs["retention.ms"] = 90 * _DAY_MS  # small, and what a dashboard is rebuilt from
+        if name == self.key:
+            configs["retention.ms"] = -1
         if name == self.activity:
             configs["retention.ms"] = round(kafka.activity_days * _DAY_MS)
             configs["retention.bytes"] = kafka.activity_megabytes << 20
         if small_segments and name in (self.state, self.activity):
             configs["segment.bytes"] = _SEGMENT_BYTES
-        shape = 1 if name == self.status else kafka.partitions, kafka.replication or min(3, brokers)
+        shape = 1 if name in (self.status, self.key) else kafka.partitions, kafka.replication or min(3, brokers)
         return NewTopic(name, *shape, topic_configs={key: str(value) for key, value in configs.items()})
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from functools import partial
 
+from swarmscope.bus.shared_key import with_shared_key
 from swarmscope.bus.topic_checks import check_topics
 from swarmscope.bus.topics import Topics
 from swarmscope.pipeline.host import Host, collect_seldom
@@ -42,6 +43,7 @@ async def run_worker(
     if partitions[topics.state] < partitions[topics.internal]:
         raise SwarmscopeError(f"{topics.state} needs as many partitions as {topics.internal}")
     await check_topics(settings)
+    settings = await with_shared_key(settings) if "intake" in names else settings
     telemetry = Telemetry(settings.metrics, [detector for detector, _ in settings.detectors()])
     stages: list[Stage] = []
     with serve_health(settings.metrics, telemetry, stages), ExitStack() as stack:
