@@ -31,7 +31,8 @@ def history(files: tuple[Path, ...], swarm: str | None, settings: Settings) -> N
         reading.finish()
         histories = {name: monitor.history(name) for name in monitor.swarms()}
     else:
-        histories = {name: history_of(state) for name, state in run_kafka_job(read_all_state(settings)).items()}
+        states = run_kafka_job(read_all_state(settings))
+        histories = {name: history_of(state, settings) for name, state in states.items()}
     if swarm is not None and swarm not in histories:
         raise SwarmscopeError(f"there is no swarm called {swarm!r}")
     for name in sorted(histories) if swarm is None else [swarm]:

@@ -2,18 +2,12 @@
 
 from typing import Any
 
-from swarmscope.detectors.competence.record import TrackRecord
-from swarmscope.detectors.interrupt.diagnosis import HISTORY, History
-from swarmscope.engine.state import SwarmState, unpack
+from swarmscope.engine.declaration import resolve
+from swarmscope.engine.state import SwarmState
+from swarmscope.settings import Settings
 
 
-def history(state: SwarmState) -> dict[str, Any]:
-    kept = state.peek(HISTORY)[History]
-    records = {name: state.peek((kind, name))[TrackRecord] for kind, name in state.scope_keys() if kind == "agent"}
-    return {
-        "checkpoints": [unpack(bytes(entry), dict) for entry in kept.checkpoints],
-        "diagnostics": [unpack(bytes(entry), dict) for entry in kept.diagnostics],
-        "competence": {
-            name: record.statistics().model_dump() for name, record in records.items() if record.evaluations
-        },
-    }
+def history(state: SwarmState, settings: Settings | None = None) -> dict[str, Any]:
+    """Without settings, only the built-in detectors are asked."""
+    hooks = [detector.history for detector, _ in (settings or Settings()).detectors() if detector.history]
+    return {name: entries for hook in hooks for name, entries in resolve(hook)(state).items()}

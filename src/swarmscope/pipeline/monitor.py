@@ -49,7 +49,7 @@ class Monitor:
 
     def history(self, swarm: str = "default") -> dict[str, Any]:
         """A swarm's latest `checkpoints` and `diagnostics`, and each agent's `competence` statistics."""
-        return history(self._kept.swarms.get(swarm) or SwarmState())
+        return history(self._kept.swarms.get(swarm) or SwarmState(), self.settings)
 
     def replay(self, items: Iterable[Event | Rejected]) -> Iterator[Record]:
         """Records for what an EventReader has read, in order. The end of the input flushes nothing."""
