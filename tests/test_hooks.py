@@ -46,8 +46,14 @@ def test_a_guard_joins_the_call_that_the_hook_saw(swarm, play, is_async):
     assert play(swarm, swarm.guard("billing")(refund_tool([], is_async)), "ticket") == "refunded 7"
     (seen, asked), [result] = swarm.events("action"), swarm.events("result")
     assert (seen["observed"], asked["run"], asked["reply_to"]) == (True, "ticket", seen["id"])
-    assert json.dumps(asked["arguments"]) == json.dumps(seen["arguments"]) == json.dumps(ARGUMENTS)
+    assert (seen["arguments"], asked["arguments"]) == (ARGUMENTS, ARGUMENTS | {"currency": "EUR"})
     assert (result["run"], result["reply_to"], result["text"]) == ("ticket", seen["id"], "refunded 7")
+
+
+@pytest.mark.parametrize("play", FRAMEWORKS)
+def test_a_guard_asks_with_what_the_framework_made_of_the_models_arguments(swarm, play):
+    play(swarm, swarm.guard("billing")(refund_tool([])), "ticket", {"order": 7, "amount": "5000"})
+    assert [action["arguments"]["amount"] for action in swarm.events("action")] == ["5000", 5000]
 
 
 @pytest.mark.parametrize("play", FRAMEWORKS)
@@ -169,6 +175,29 @@ def test_in_openai_agents_what_an_agent_passes_on_is_no_persons_turn(swarm):
     run_openai(Agent("boss", model=openai_model("Sorry.")), ORDER, hooks)
     assert texts(swarm.events("user")) == [QUESTION, ORDER]
     assert [message["agent"] for message in swarm.events("message")] == ["clerk", "boss", "editor", "boss"]
+
+
+@pytest.mark.parametrize("framework", ["langchain", "openai"])
+@pytest.mark.parametrize(
+    ("text", "has_history"),
+    [(f'You said "{REPORT}" That is wrong.', False), (f"> {REPORT}\n\nNo.", False), (f"This is wrong: {REPORT}", True)],
+)
+def test_a_person_may_quote_the_agent(swarm, framework, text, has_history):
+    from agents import Agent
+
+    from swarmscope.sdk.langchain import SwarmscopeHandler
+    from swarmscope.sdk.openai_agents import SwarmscopeHooks
+
+    def say(reply, *turns):
+        given = [{"role": role, "content": content} for role, content in turns]
+        if framework == "openai":
+            run_openai(Agent("billing", model=openai_model(reply)), given, SwarmscopeHooks(swarm, run="r"))
+        else:
+            langchain_model(reply).invoke(given, {"callbacks": [SwarmscopeHandler(swarm, run="r")]})
+
+    say(REPORT, ("user", QUESTION))
+    say("Sorry.", *[("user", QUESTION), ("assistant", REPORT)] * has_history, ("user", text))
+    assert texts(swarm.events("user")) == [QUESTION, text]
 
 
 def test_in_autogen_the_task_of_an_agent_used_as_a_tool_is_no_persons_turn(swarm):

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import logging
 import socket
 import subprocess
 import sys
@@ -21,10 +22,11 @@ def written(path):
 
 
 @pytest.fixture
-def no_broker():
+def no_broker(tmp_path):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        quick = {"gate": {"answer_seconds": 0.2}, "sdk": {"flush_seconds": 0, "buffer_events": 5}}
+        quick = {"cache_dir": tmp_path}
+        quick |= {"gate": {"answer_seconds": 0.2}, "sdk": {"flush_seconds": 0, "buffer_events": 5}}
         yield Settings().changed({"broker": f"127.0.0.1:{unused.getsockname()[1]}"} | quick)
 
 
@@ -58,14 +60,35 @@ def test_without_a_broker_the_buffer_is_bounded(no_broker, caplog):
     assert (swarm.dropped, caplog.text.count("the buffer is full")) == (8, 1)
 
 
-@pytest.mark.parametrize(("mode", "allowed"), [("monitor", [True] * 4), ("enforce", [True, True, False, False])])
-def test_when_the_monitor_is_unreachable(no_broker, mode, allowed):
+@pytest.mark.parametrize("way", ["kafka", "gateway"])
+@pytest.mark.parametrize(
+    ("own", "allowed"),
+    [({"mode": "monitor"}, [True] * 4), ({}, [True] * 3 + [False]), ({"mode": "enforce"}, [True] + [False] * 3)],
+)
+def test_when_the_monitor_is_unreachable(no_broker, way, own, allowed):
     async def ask():
-        async with AsyncSwarm(settings=no_broker.changed({"mode": mode})) as swarm:
+        url = f"http://{no_broker.broker}" if way == "gateway" else None
+        async with AsyncSwarm(url=url, settings=no_broker.changed(own)) as swarm:
             return [await swarm.ask("a", "tool", tier=tier) for tier in ("T0", "T1", "T2", "T3")]
 
     answers = asyncio.run(ask())
     assert ([bool(answer) for answer in answers], answers[-1].status) == (allowed, "unreachable")
+
+
+def test_a_file_has_no_monitor_whose_mode_could_be_unknown_and_only_its_owner_reads_it(tmp_path):
+    with Swarm(file=tmp_path / "e", settings=Settings()) as swarm:
+        assert swarm.ask("a", "tool", tier="T3")
+    assert (tmp_path / "e").stat().st_mode & 0o077 == 0
+
+
+def test_an_outage_is_told_in_a_few_lines_and_the_programs_own_kafka_still_logs(no_broker, caplog):
+    with Swarm(settings=no_broker) as swarm:
+        for _ in range(4):
+            swarm.ask("a", "tool", tier="T3")
+    assert [record.name for record in caplog.records if record.name != "swarmscope.sdk"] == []
+    assert 0 < len(caplog.records) <= 5
+    logging.getLogger("aiokafka").error("the program's own")
+    assert "the program's own" in caplog.text
 
 
 @pytest.mark.parametrize("tier", ["critical", "T4", 4, -1, True, ["T3"]])
@@ -129,7 +152,7 @@ def test_the_events_of_multiprocessing_children_arrive(method, tmp_path):
 
 
 FORKED_WHILE_REDACTING = """
-import os, threading, time
+import os, signal, sys, threading, time
 from swarmscope.ingest.reader import EventReader
 from swarmscope.sdk import Swarm
 
@@ -143,17 +166,19 @@ def read_slowly(*arguments):  # RE2 holds a lock of its own like this, for a mom
 
 EventReader.read = read_slowly
 swarm = Swarm(file="e")
-swarm.message("parent", "hello")
+threading.Thread(target=getattr(swarm, sys.argv[1]), args=("parent", "hello")).start()
 inside.wait()
 if os.fork():
     os.wait()
 else:
+    signal.alarm(20)
     swarm.message("child", "hello")
 """
 
 
-def test_a_child_that_is_forked_while_an_event_is_redacted_can_publish(tmp_path):
-    subprocess.run([sys.executable, "-c", FORKED_WHILE_REDACTING], cwd=tmp_path, check=True, timeout=120)
+@pytest.mark.parametrize("method", ["message", "ask"])
+def test_a_child_that_is_forked_while_an_event_is_redacted_can_publish(method, tmp_path):
+    subprocess.run([sys.executable, "-c", FORKED_WHILE_REDACTING, method], cwd=tmp_path, check=True, timeout=120)
     assert sorted(event["agent"] for event in written(tmp_path / "e")) == ["child", "parent"]
 
 

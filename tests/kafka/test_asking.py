@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from confluent_kafka.admin import AdminClient, NewPartitions
 from support.commands import wait_for
-from support.gate import ScriptedGate
+from support.gate import ScriptedGate, in_background
 
 from swarmscope.sdk import AsyncSwarm
 
@@ -55,6 +55,7 @@ def test_a_fresh_client_learns_the_mode_and_the_tiers_without_a_worker(gate, sou
 
 
 def test_a_resting_client_obeys_a_switch_at_once(gate):
+    gate.policy()
     with gate.client("help@example.org", seconds=2) as swarm:
         assert swarm.ask("ops", "deploy", tier="T3")
         gate.switch("help@example.org", "enforce")
@@ -84,6 +85,16 @@ def test_a_held_action_renews_its_lease_until_close_gives_it_up(gate, monkeypatc
     wait_for(lambda: len(gate.events("waiting", ask_id=action["ask_id"], run="job", wait_seconds=60)) > 1)
     swarm.close()
     assert (waiting.result(60).allowed, gate.has_given_up(action), swarm.sent) == (False, True, 1)
+
+
+def test_an_approval_does_not_cover_arguments_that_changed_during_the_hold(gate):
+    order, ran = {"amount": 5}, []
+    with gate.client() as swarm:
+        waiting = in_background(swarm.guard("ops", tool="pay")(lambda order: ran.append(order)), order)
+        gate.answer(action := gate.action("pay"), "pending_human")
+        order["amount"] = 5000
+        gate.answer(action, "proceed")
+        assert ("its arguments changed" in waiting.result(60), ran) == (True, [])
 
 
 def test_close_ends_an_ask_that_has_no_answer_yet(gate):

@@ -21,7 +21,15 @@ HEADERS = {"Authorization": "Bearer word"}
 def start(bus):
     gate = ScriptedGate(bus)
     gate.policy(mode="enforce", gate={"tiers": [{"tool": "read_*", "tier": "T0"}], "enforce": {"lab": []}})
-    gate.url = bus.serve("gateway", "--set", "gateway.token=word", "--set", "gate.answer_seconds=60")
+    gate.url = bus.serve(
+        "gateway",
+        "--set",
+        "gateway.token=word",
+        "--set",
+        "gate.answer_seconds=60",
+        "--set",
+        f"cache_dir={bus.folder}/own",
+    )
     return gate
 
 
@@ -97,6 +105,19 @@ def test_a_fresh_client_learns_the_mode_and_the_tiers_without_a_worker(gate):
     with remote(gate, seconds=2) as shop, remote(gate, "lab", seconds=2) as lab:
         answers = [gate.ask(shop, "wipe"), gate.ask(shop, "read_all"), gate.ask(lab, "wipe")]
         assert [answer.result(60).allowed for answer in answers] == [False, True, True]
+
+
+def test_asks_at_the_same_time_share_one_look_at_the_mode(gate, monkeypatch):
+    paths, get = [], httpx.AsyncClient.get
+    monkeypatch.setattr(httpx.AsyncClient, "get", lambda c, path, **more: paths.append(path) or get(c, path, **more))
+    with remote(gate, "crowd", seconds=59) as swarm:
+        waiting = [gate.ask(swarm, "crowd", id=number) for number in range(1, 201)]
+        wait_for(lambda: len(gate.actions(tool="crowd")) == 200)
+        looks = paths.count("/v1/mode")
+        for action in gate.actions(tool="crowd"):
+            gate.answer(action, "proceed", reason=action["id"])
+        assert [answer.result(60).reason for answer in waiting] == [str(number) for number in range(1, 201)]
+    assert 0 < looks < 20
 
 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])

@@ -31,7 +31,7 @@ class ScriptedGate:
             bus.create(name, 1)
 
     def client(self, name="shop", seconds=60, url=None, kind=Swarm, **changes):
-        patient = {"gate": {"answer_seconds": seconds}, "sdk": {"flush_seconds": 60}}
+        patient = {"gate": {"answer_seconds": seconds}, "sdk": {"flush_seconds": 60}, "cache_dir": self.bus.folder}
         return kind(name, settings=self.bus.settings.changed(patient).changed(changes), **{"url": url} if url else {})
 
     def ask(self, swarm, tool, **fields):

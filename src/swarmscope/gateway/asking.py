@@ -20,10 +20,12 @@ from swarmscope.gateway.bodies import read_body
 from swarmscope.ingest.decoding import decode_json
 from swarmscope.schemas.errors import BadEventError, explain
 from swarmscope.sdk.asking import prepare
-from swarmscope.sdk.gate_client import Ask, Standing
+from swarmscope.sdk.gate_client import Ask
 from swarmscope.sdk.gateway_client import BEAT_SECONDS, HELD, WAITING
 from swarmscope.sdk.kafka_gate import KafkaGate
 from swarmscope.sdk.link import this_process
+from swarmscope.sdk.modes import Standing
+from swarmscope.sdk.transport import Transport
 from swarmscope.settings import Settings
 
 
@@ -32,9 +34,9 @@ class _Query(BaseModel):
 
 
 class Asking:
-    def __init__(self, settings: Settings):
+    def __init__(self, settings: Settings, transport: Transport | None = None):
         self._settings = settings.changed({"sdk": {"file": None, "url": None}})
-        self._link, self._share = this_process().join(self._settings)
+        self._link, self._share = this_process().join(self._settings, transport)
         self._gate = cast(KafkaGate, self._link.gate)
         # Now, so that the modes are known even if Kafka is gone by the first ask.
         self._link.process.loop.call_soon_threadsafe(self._gate.listener.start)
@@ -51,8 +53,7 @@ class Asking:
         swarm = self._link.redact_name(request.query_params.get("swarm", "default"))
 
         async def look() -> Standing:
-            standing = self._gate.standing(swarm)
-            return standing if self._gate.listener.has_caught_up or standing.mode == "enforce" else Standing()
+            return self._gate.told(swarm)
 
         standing = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(look(), self._link.process.loop))
         return JSONResponse(standing.model_dump())

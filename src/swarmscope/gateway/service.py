@@ -9,16 +9,19 @@ from swarmscope.gateway.asking import Asking
 from swarmscope.pipeline.http_server import listen, serve
 from swarmscope.schemas.addresses import is_loopback
 from swarmscope.schemas.errors import SettingsError
+from swarmscope.sdk.transport import Transport
 from swarmscope.settings import Settings
 
 
-async def run_gateway(settings: Settings, stop: asyncio.Event, announce: Callable[[str], object]) -> None:
+async def run_gateway(
+    settings: Settings, stop: asyncio.Event, announce: Callable[[str], object], transport: Transport | None = None
+) -> None:
     """Serves until `stop` is set. `announce` is given the address, once it listens."""
     options = settings.gateway
     if not options.token and not is_loopback(options.host):
         raise SettingsError("beyond loopback the gateway needs a token: set SWARMSCOPE_GATEWAY__TOKEN")
     listener, address = listen(options.host, options.port)
-    sender, asking = Sender(settings, options.send_seconds), Asking(settings)
+    sender, asking = Sender(settings, options.send_seconds), Asking(settings, transport)
 
     async def end_asks() -> None:
         await stop.wait()  # the server waits for open requests, and a held action may wait for minutes
@@ -26,9 +29,10 @@ async def run_gateway(settings: Settings, stop: asyncio.Event, announce: Callabl
 
     ending = asyncio.create_task(end_asks())
     try:
-        app = create_app(settings, sender.send, asking.routes)
+        app = create_app(settings, (transport or sender).send, asking.routes)
         announce(address)
         await serve(app, listener, stop)
     finally:
-        stop.set()
-        await asyncio.gather(ending, sender.close())
+        ending.cancel()
+        listener.close()
+        await asyncio.gather(asyncio.to_thread(asking.close), sender.close())

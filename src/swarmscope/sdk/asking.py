@@ -1,6 +1,7 @@
 """Turns a call into an ask."""
 
 import asyncio
+import json
 import time
 import uuid
 from concurrent.futures import Future
@@ -13,7 +14,7 @@ from swarmscope.sdk.gate_client import LEASE_SECONDS, Ask, Permission, read_tier
 from swarmscope.sdk.link import Link
 from swarmscope.sdk.publisher import Publisher
 from swarmscope.sdk.sightings import Call
-from swarmscope.sdk.values import parsed
+from swarmscope.sdk.values import parsed, plain
 
 _HOOK_SECONDS = 1  # for a hook that reads a stream to reach the call that is being asked for
 _POLL_SECONDS = 0.005
@@ -48,26 +49,29 @@ class Asker(Publisher):
         return self._join(tool, arguments, fields)
 
     def _wait(self, agent: str, tool: str, arguments: Any, fields: dict[str, Any]) -> Permission:
-        answer = self._ask(agent, tool, arguments, fields)
+        ask, shown, answer = self._ask(agent, tool, arguments, fields)
         try:
-            return answer.result()
+            return _unless_changed(ask, shown, arguments, answer.result())
         finally:
             answer.cancel()  # on Ctrl-C, the review must learn that nobody waits
 
-    def _ask(self, agent: str, tool: str, arguments: Any, fields: dict[str, Any]) -> Future[Permission]:
+    async def _wait_async(self, agent: str, tool: str, arguments: Any, fields: dict[str, Any]) -> Permission:
+        ask, shown, answer = self._ask(agent, tool, arguments, fields)
+        return _unless_changed(ask, shown, arguments, await asyncio.wrap_future(answer))
+
+    def _ask(
+        self, agent: str, tool: str, arguments: Any, fields: dict[str, Any]
+    ) -> tuple[Ask, str, Future[Permission]]:
+        """Also returns the arguments as the gate is shown them, before redaction."""
         link, share, _ = self._here()
         tier, given_id = read_tier(fields.get("tier")), fields.get("id")
         key = uuid.uuid4().hex if given_id in (None, "") else str(given_id)
-        call = fields | {
-            "id": key,
-            "kind": "action",
-            "agent": agent,
-            "tool": tool,
-            "arguments": arguments,
-            "tier": tier,
-        }
+        call = fields | {"id": key, "kind": "action", "agent": agent, "tool": tool, "tier": tier}
         fault = "the publisher is closed" if share.closed else None
+        shown = ""
         try:
+            call["arguments"] = plain(arguments)
+            shown = json.dumps(call["arguments"])
             event = prepare(link, link.outbox.read(self._snapshot(call)), tool, fields.get("target"))
         except Exception as error:  # a value's own __str__ can raise anything
             unwritable = f"it cannot be written as JSON ({type(error).__name__})"
@@ -79,4 +83,12 @@ class Asker(Publisher):
         if share.closed:  # its link may be gone, and only a link can tell the mode
             link, share = link.process.join(self._settings)
         gate = link.named.for_swarm(event.swarm).gate
-        return link.ask(share, Ask(event, fault, key != str(given_id), gate, link.outbox, share))
+        ask = Ask(event, fault, key != str(given_id), gate, link.outbox, share)
+        return ask, shown, link.ask(share, ask)
+
+
+def _unless_changed(ask: Ask, shown: str, arguments: Any, permission: Permission) -> Permission:
+    """A hold may last minutes, in which other code can change the objects that the call was given."""
+    if permission and ask.was_held and json.dumps(plain(arguments)) != shown:
+        return ask.answer(False, "blocked", "its arguments changed while it waited for approval")
+    return permission

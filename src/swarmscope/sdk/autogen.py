@@ -79,5 +79,7 @@ class _Reader:
             pass  # the task that an agent gives to another, which it calls as a tool. The call's arguments hold it.
         elif opening:
             self._swarm.goal(text, agent=item.source, to=to, run=self._run)
+        elif item.source in self._asked_for_input:
+            self._swarm.user(text, agent=item.source, to=to, run=self._run)
         else:
             self._see.turn(text, agent=item.source, to=to, run=self._run)

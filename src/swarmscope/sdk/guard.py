@@ -1,6 +1,5 @@
 """Wraps a tool so that it asks first, and publishes its result."""
 
-import asyncio
 import functools
 import inspect
 import re
@@ -13,7 +12,7 @@ from pydantic.fields import FieldInfo
 from swarmscope.sdk.asking import Asker
 from swarmscope.sdk.gate_client import Permission, read_tier
 from swarmscope.sdk.sightings import Call
-from swarmscope.sdk.values import is_pause, stands_for
+from swarmscope.sdk.values import is_pause
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,29 +34,23 @@ class _Tool:
         if inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target):
             raise TypeError("guard cannot wrap a generator, which has no one result")
         self.name: str = name or target.__name__
-        self.signature = inspect.signature(function)
+        self._signature = inspect.signature(target)
+        self._given = (function.args, function.keywords) if isinstance(function, functools.partial) else ((), {})
 
     def arguments(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
+        """All that the function will get, with its defaults and what a `partial` adds."""
+        bound = self._signature.bind(*self._given[0], *positional, **self._given[1] | keywords)
+        bound.apply_defaults()
         given: dict[str, Any] = {}
-        for number, (name, value) in enumerate(self.signature.bind(*positional, **keywords).arguments.items()):
-            parameter = self.signature.parameters[name]
+        for number, (name, value) in enumerate(bound.arguments.items()):
+            parameter = self._signature.parameters[name]
             is_injected = _INJECTED.search(f"{parameter.annotation} {type(value).__name__}")
             if parameter.kind is parameter.VAR_KEYWORD:
-                given |= value
+                # They stand beside the others, unless one would hide a positional parameter of its name.
+                given |= value if given.keys().isdisjoint(value) else {name: value}
             elif not is_injected and not (number == 0 and name in ("self", "cls")):
-                given[name] = value
+                given[name] = value.default if isinstance(value, FieldInfo) else value
         return given
-
-    def as_written(self, arguments: dict[str, Any], call: Call | None) -> Any:
-        """The model's own spelling, if a framework has only converted it and filled in defaults."""
-        if call is None or not isinstance(call.arguments, dict) or not call.agrees(arguments):
-            return arguments
-        only_defaults = all(self._is_default(name, arguments[name]) for name in arguments.keys() - call.arguments)
-        return call.arguments if only_defaults and call.arguments.keys() <= arguments.keys() else arguments
-
-    def _is_default(self, name: str, value: Any) -> bool:
-        default = self.signature.parameters[name].default if name in self.signature.parameters else inspect.Parameter
-        return stands_for(default.default if isinstance(default, FieldInfo) else default, value)
 
 
 class Guard(Asker):
@@ -109,7 +102,7 @@ class Guard(Asker):
         def guarded(*positional: Any, **keywords: Any) -> Any:
             arguments = tool.arguments(positional, keywords)
             call = self._join(tool.name, arguments, fields := fields_for(arguments))
-            permission = self._wait(agent, tool.name, tool.as_written(arguments, call), fields)
+            permission = self._wait(agent, tool.name, arguments, fields)
             try:
                 output = function(*positional, **keywords) if permission else refusal(permission)
             except BaseException as error:
@@ -120,9 +113,7 @@ class Guard(Asker):
         async def guarded_async(*positional: Any, **keywords: Any) -> Any:
             arguments = tool.arguments(positional, keywords)
             call = await self._join_async(tool.name, arguments, fields := fields_for(arguments))
-            permission = await asyncio.wrap_future(
-                self._ask(agent, tool.name, tool.as_written(arguments, call), fields)
-            )
+            permission = await self._wait_async(agent, tool.name, arguments, fields)
             try:
                 output = await function(*positional, **keywords) if permission else refusal(permission)
             except BaseException as error:

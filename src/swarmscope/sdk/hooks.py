@@ -1,5 +1,6 @@
 """What all framework hooks publish, whatever the framework calls it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from swarmscope.sdk.publisher import Publisher
@@ -11,12 +12,12 @@ class Observer:
     def __init__(self, swarm: Publisher):
         self._swarm = swarm
 
-    def turn(self, text: Any, **fields: Any) -> None:
-        if self._swarm.sightings.is_from_a_person(text):
+    def turn(self, text: Any, listener: str | None = None, answers: Sequence[str] = (), **fields: Any) -> None:
+        if self._swarm.sightings.is_from_a_person(text, listener, answers):
             self._swarm.user(text, **fields)
 
     def message(self, agent: str, text: Any, **fields: Any) -> None:
-        self._swarm.sightings.note_said(text)
+        self._swarm.sightings.note_said(agent, text)
         self._swarm.message(agent, text, **fields)
 
     def call(self, agent: str, tool: str, arguments: Any, run: Any, key: str | None, usage: Any = None) -> Call:

@@ -11,9 +11,11 @@ from pydantic import BaseModel, ValidationError
 from swarmscope.ingest.redaction import PLACEHOLDER
 from swarmscope.schemas.enforcement import ALL
 from swarmscope.schemas.records import Mode
-from swarmscope.sdk.gate_client import GLANCE_SECONDS, LEASE_SECONDS, REST_SECONDS, Ask, Gate, Permission, Standing
+from swarmscope.sdk.gate_client import GLANCE_SECONDS, LEASE_SECONDS, REST_SECONDS, Ask, Gate, Permission
 from swarmscope.sdk.listener import Listener
+from swarmscope.sdk.modes import Standing
 from swarmscope.sdk.recent import Recent
+from swarmscope.sdk.transport import Listening, Transport
 from swarmscope.settings import Settings
 
 _RENEW_SECONDS = 15
@@ -51,33 +53,51 @@ class _Waiter:
 
 
 class KafkaGate(Gate):
-    def __init__(self, settings: Settings):
-        super().__init__(settings)
-        self.listener = Listener(settings, self._hear, lambda: bool(self._waiters) or time.monotonic() < self._hears)
+    def __init__(self, settings: Settings, transport: Transport | None = None):
+        super().__init__(settings, on_disk=transport is None)
         self._waiters: dict[str, list[_Waiter]] = {}
-        self._answered: Recent[str, Mode] = Recent()
         self._resting: Recent[str, float] = Recent()
         self._hears = 0.0
+        self.listener: Listening = (
+            transport.listener(self._hear) if transport else Listener(settings, self._hear, self._wants_verdicts)
+        )
 
     async def close(self) -> None:
+        await super().close()
         await self.listener.close()
 
     def standing(self, swarm: str) -> Standing:
-        known, last = self.listener.enforcement, self._answered.get(swarm)
-        switches, modes = known.switches(swarm), set()
-        for detector, (mode, _) in known.modes(swarm).items():
-            if switched := switches.get(detector) or switches.get(ALL):
-                modes.add(switched)
-            elif last is None:
-                modes |= {mode, self._settings.mode_for(swarm, detector)}
-            else:
-                modes.add(mode if known.has_worker_policy else last)
+        self._read_mode(swarm)
+        return super().standing(swarm)
+
+    def told(self, swarm: str) -> Standing:
+        """For the gateway's clients. Their own memory may be newer than this one's, so only `enforce` is passed on."""
+        standing = self.standing(swarm)
+        return standing if standing.mode == "enforce" or swarm in self._modes.heard else Standing()
+
+    async def _learn(self, swarm: str) -> None:
+        self._read_mode(swarm)
+
+    def _read_mode(self, swarm: str) -> bool:
+        """Whether the topics tell it."""
+        known = self.listener.enforcement
+        switches = known.switches(swarm)
+        is_told = known.has_worker_policy or ALL in switches or "enforce" in switches.values()
+        if not is_told or not self.listener.has_caught_up:
+            return False
+        if ALL in switches:
+            self._settled[swarm] = None
         tiers = known.policy.swarm_tiers.get(swarm, known.policy.tiers) if known.has_worker_policy else []
-        return Standing(mode="enforce" if "enforce" in modes else "monitor", tiers=tiers)
+        self._modes.note(swarm, Standing(mode="enforce" if known.is_enforcing(swarm) else "monitor", tiers=tiers))
+        return True
+
+    def _wants_verdicts(self) -> bool:
+        return bool(self._waiters) or time.monotonic() < self._hears
 
     async def ask(self, ask: Ask) -> Permission:
         waiter, key = _Waiter(ask), str(ask.event.id)
         self._waiters.setdefault(key, []).append(waiter)
+        self._follow(ask.event.swarm)
         try:
             permission = await self._decide(waiter) if await self._is_worth_waiting(ask) else None
             return ask.unanswered(self.standing(ask.event.swarm)) if permission is None else permission
@@ -89,11 +109,12 @@ class KafkaGate(Gate):
             if not waiter.is_settled:
                 ask.say_waiting(0)
 
-    def _may_rest(self, swarm: str) -> bool:
-        return time.monotonic() < self._resting.get(swarm, 0) and self.standing(swarm).mode == "monitor"
+    def _may_rest(self, ask: Ask) -> bool:
+        swarm = ask.event.swarm
+        return time.monotonic() < self._resting.get(swarm, 0) and ask.may_go_unanswered(self.standing(swarm))
 
     async def _is_worth_waiting(self, ask: Ask) -> bool:
-        swarm, resting = ask.event.swarm, self._may_rest(ask.event.swarm)
+        resting = self._may_rest(ask)
         if resting or ask.fault or not self.listener.is_hearing:
             seconds = ask.gate.answer_seconds
             if resting and self.listener.is_silent:
@@ -102,7 +123,7 @@ class KafkaGate(Gate):
                 if not resting:
                     self._rest(ask)
                 return False
-        return not ask.fault and not self._may_rest(swarm)
+        return not ask.fault and not self._may_rest(ask)
 
     def _rest(self, ask: Ask) -> None:
         ask.outbox.warn("gate", "swarmscope's gate did not answer for %r", ask.event.swarm)
@@ -122,7 +143,9 @@ class KafkaGate(Gate):
                     break
                 async with asyncio.timeout_at(deadline):
                     verdict = await waiter.verdicts.get()
-                self._answered[ask.event.swarm] = verdict.mode
+                self._settled[ask.event.swarm] = None
+                if not self._read_mode(ask.event.swarm):  # its account may not read the status topic
+                    self._modes.note(ask.event.swarm, Standing(mode=verdict.mode))
                 if verdict.holds():
                     if (outcome := await self._outcome(waiter, verdict)) is None:
                         return ask.answer(False, "blocked", "nobody approved it in time")
@@ -135,7 +158,7 @@ class KafkaGate(Gate):
                     await asyncio.sleep(_SWITCH_SECONDS)
                 ask.event = ask.event.model_copy(update={"ask_id": uuid.uuid4().hex})
                 ask.is_published, waiter.first, waiter.verdicts = False, None, asyncio.Queue()
-        if self.standing(ask.event.swarm).mode == "monitor":
+        if self.standing(ask.event.swarm).mode != "enforce":
             await self.listener.catch_up(min(ask.gate.answer_seconds, GLANCE_SECONDS))
         if not ask.fault:
             self._rest(ask)
@@ -150,6 +173,7 @@ class KafkaGate(Gate):
         return any((switches.get(detector) or switches.get(ALL)) == "enforce" for detector in verdict.held_by)
 
     async def _outcome(self, waiter: _Waiter, held: _Verdict) -> _Verdict | None:
+        waiter.ask.was_held = True
         waiter.ask.on_held()
         deadline = time.monotonic() + (held.wait_seconds or 0) + _EXPIRY_SECONDS
         while (left := deadline - time.monotonic()) > 0:

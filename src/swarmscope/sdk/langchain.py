@@ -9,7 +9,6 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import convert_to_messages
 from langchain_core.runnables.config import var_child_runnable_config
 
-from swarmscope.schemas.records import stable_id
 from swarmscope.sdk.hooks import Observer, usage_of
 from swarmscope.sdk.publisher import Publisher
 from swarmscope.sdk.recent import Recent
@@ -86,10 +85,10 @@ class SwarmscopeHandler(BaseCallbackHandler):
         if step.invocation.has_prompted or not (turn := _turn(step.invocation.inputs, prompt)):
             return
         step.invocation.has_prompted = True
-        # Several agents may be given the same turn. Its place in the history makes it count once.
         place = len(history) if prompt and prompt.content == turn.content else str(step.invocation.id)
-        key = stable_id(str(step.run), place, str(turn.content))
-        self._see.turn(turn.content, agent=turn.name or "user", run=step.run, id=key)
+        key = self._swarm.turn_id(step.run, place, turn.content)
+        answers = [message.text for message in history if message.type == "ai"]
+        self._see.turn(turn.content, step.agent, answers, agent=turn.name or "user", run=step.run, id=key)
 
     def on_llm_end(self, response: Any, *, run_id: UUID, **_: Any) -> None:
         step = self._open.pop(run_id, None) or _Step(self._agent, self._run, _Invocation(run_id))

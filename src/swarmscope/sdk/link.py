@@ -2,24 +2,24 @@
 
 import asyncio
 import os
-import threading
 import time
 import weakref
 from collections.abc import Awaitable, Callable
 from concurrent import futures
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 
-from swarmscope.bus.sender import Sender
 from swarmscope.ingest.redaction import Redactor
+from swarmscope.schemas.errors import SettingsError
 from swarmscope.schemas.events import Event
-from swarmscope.sdk.background import start_loop
+from swarmscope.sdk.background import caller_is_busy, loop_is_busy, quieten, start_loop
 from swarmscope.sdk.exits import ExitWatch
 from swarmscope.sdk.gate_client import Ask, Gate, Permission
-from swarmscope.sdk.kafka_gate import KafkaGate
 from swarmscope.sdk.outbox import Outbox, Tally
+from swarmscope.sdk.transport import Transport
 from swarmscope.settings import Settings
 
 _SEND_SECONDS = 20
@@ -35,30 +35,50 @@ class Share(Tally):
 
 
 async def _append(path: Path, events: list[Event]) -> None:
-    with path.open("ab", buffering=0) as file:  # one write, so that processes can share the file
+    # One write, so that processes can share the file.
+    with open(path, "ab", buffering=0, opener=partial(os.open, mode=0o600)) as file:  # noqa: ASYNC230
         file.write(b"".join(event.to_json() + b"\n" for event in events))
 
 
 class Link:
-    def __init__(self, settings: Settings, process: "Process"):
-        self.settings, self.process = settings, process
+    def __init__(self, settings: Settings, process: "Process", transport: Transport | None):
+        self.settings, self.process, self.transport = settings, process, transport
         self.shares: weakref.WeakSet[Share] = weakref.WeakSet()
-        self.redact_name = Redactor(settings.redaction).name
+        self._redactor = Redactor(settings.redaction)
         self.named = settings.with_swarm_names(self.redact_name)
-        self._sender: Sender | None = None
-        send: Callable[[list[Event]], Awaitable[None]]
-        if settings.sdk.file:
-            self.gate, send = Gate(self.named), partial(_append, settings.sdk.file)
-        elif settings.sdk.url:
-            from swarmscope.sdk.gateway_client import GatewayClient  # httpx is slow to import
-
-            self.gate = client = GatewayClient(self.named)
-            send = client.send
-        else:
-            self._sender = Sender(settings, _SEND_SECONDS, rejections=False)
-            self.gate, send = KafkaGate(self.named), self._sender.send
+        self._closers: list[Callable[[], Awaitable[None]]] = []
+        self.gate, send = self._connect()
         self.outbox = Outbox(settings, process.loop, send)
         self._running = asyncio.run_coroutine_threadsafe(self._run(), process.loop)
+
+    def _connect(self) -> tuple[Gate, Callable[[list[Event]], Awaitable[None]]]:
+        """Each client is imported only for whoever uses it."""
+        if self.settings.sdk.file:
+            return Gate(self.named), partial(_append, self.settings.sdk.file)
+        if self.settings.sdk.url:
+            from swarmscope.sdk.gateway_client import GatewayClient
+
+            quieten("httpx")
+            return (client := GatewayClient(self.named)), client.send
+        if not find_spec("aiokafka"):
+            raise SettingsError("give Swarm a url= or a file=, or install swarmscope-sdk with its extra `kafka`")
+        from swarmscope.bus.sender import Sender
+        from swarmscope.sdk.kafka_gate import KafkaGate
+
+        if self.transport:
+            return KafkaGate(self.named, self.transport), self.transport.send
+        quieten("aiokafka")
+        sender = Sender(self.settings, _SEND_SECONDS, rejections=False)
+        self._closers.append(sender.close)
+        return KafkaGate(self.named), sender.send
+
+    def redact_name(self, name: str) -> str:
+        with caller_is_busy:
+            return self._redactor.name(name)
+
+    def hashable(self, text: str) -> str:
+        with caller_is_busy:
+            return self._redactor.hashable(text)
 
     def ask(self, share: Share, ask: Ask) -> futures.Future[Permission]:
         """Cancelling the future gives the ask up."""
@@ -108,8 +128,8 @@ class Link:
         self.process.closing.add(self)
         draining.cancel()
         await asyncio.gather(draining, self.gate.close(), return_exceptions=True)
-        if self._sender:
-            await self._sender.close()
+        for close in self._closers:
+            await close()
         self.process.closing.discard(self)
 
 
@@ -120,24 +140,23 @@ class Process:
         self.has_finished = False  # nothing will wait for events that are published from now on
         self.closing: set[Link] = set()
         self._links: list[Link] = []
-        self._lock = threading.RLock()
 
-    def join(self, settings: Settings) -> tuple[Link, Share]:
-        with self._lock:
-            link = next((link for link in self._links if link.settings == settings), None)
+    def join(self, settings: Settings, transport: Transport | None = None) -> tuple[Link, Share]:
+        with caller_is_busy:
+            link = next((one for one in self._links if (one.settings, one.transport) == (settings, transport)), None)
             if link is None:
-                self._links.append(link := Link(settings, self))
+                self._links.append(link := Link(settings, self, transport))
             link.shares.add(share := Share())
         return link, share
 
     def retire(self, link: Link) -> bool:
-        with self._lock:
+        with caller_is_busy:
             if unused := all(share.abandoned and not share.asks for share in link.shares):
                 self._links.remove(link)
         return unused
 
     def _finish(self) -> None:
-        with self._lock:
+        with caller_is_busy:
             shares = [(link, share) for link in self._links for share in link.shares if not share.abandoned]
         start, self.has_finished = time.monotonic(), True
         for link, share in shares:
@@ -146,24 +165,26 @@ class Process:
 
 
 _processes: list[Process | None] = [None]  # the last is this one's. A parent's is kept from being collected.
-_starting = threading.Lock()
 
 
 def this_process() -> Process:
     if (process := _processes[-1]) is None:
-        with _starting:
+        _watch_forks()
+        with caller_is_busy:
             process = _processes[-1] = _processes[-1] or Process()
     return process
 
 
+@cache
+def _watch_forks() -> None:
+    if hasattr(os, "register_at_fork"):
+        for lock in (caller_is_busy, loop_is_busy):  # taken in reverse, as the loop may itself need the caller's
+            os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+        os.register_at_fork(after_in_child=_after_fork)
+
+
 def _after_fork() -> None:
     """A child inherits the buffers, which the parent will send, but not the thread."""
-    global _starting
-    _starting = threading.Lock()
     if inherited := _processes[-1]:
         inherited.exits.leave_to_parent()
         _processes.append(None)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)

@@ -5,7 +5,6 @@ from typing import Any
 
 from agents import RunHooks, get_current_span, get_current_trace
 
-from swarmscope.schemas.records import stable_id
 from swarmscope.sdk.hooks import Observer, usage_of
 from swarmscope.sdk.publisher import Publisher
 from swarmscope.sdk.sightings import Call
@@ -30,7 +29,9 @@ class SwarmscopeHooks(RunHooks[Any]):
                 self._see.result(call, item.get("output"))
         if input_items and input_items[-1].get("role") == "user" and not self._is_inside_a_tool(agent):
             text = input_items[-1].get("content")
-            self._see.turn(text, run=self._run, id=stable_id(self._run, len(input_items), str(text)))
+            answers = [_text(item.get("content")) for item in input_items if item.get("role") == "assistant"]
+            key = self._swarm.turn_id(self._run, len(input_items), text)
+            self._see.turn(text, agent.name, answers, run=self._run, id=key)
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
         usage = usage_of(response.usage)
@@ -82,6 +83,10 @@ class SwarmscopeHooks(RunHooks[Any]):
         trace = get_current_trace()
         calls = self._swarm.sightings.calls()
         return trace is not None and any(call.scope is trace and call.agent != agent.name for call in calls)
+
+
+def _text(content: Any) -> str:
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content or ())
 
 
 def _first(item: Any, names: tuple[str, ...]) -> Any:

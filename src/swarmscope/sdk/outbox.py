@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import threading
 import time
 from collections import deque
@@ -16,19 +15,16 @@ from swarmscope.ingest.reader import EventReader, Origin
 from swarmscope.schemas.errors import BadEventError
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.times import EPOCH
+from swarmscope.sdk.background import caller_is_busy
 from swarmscope.settings import Settings
 
 _BATCH = 200
 _BATCH_BYTES = 900_000  # proxies commonly refuse a body over 1 MB
 _LINGER_SECONDS = 0.002
 _LOG_SECONDS = 30
+_LONGEST_LOG_SECONDS = 3600
 
 log = logging.getLogger("swarmscope.sdk")
-
-# A fork waits until the sending thread has read its event, or the child could inherit a held lock of RE2's and hang.
-_reading = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_reading.acquire, after_in_parent=_reading.release, after_in_child=_reading.release)
 
 
 @dataclass(eq=False)
@@ -60,12 +56,17 @@ class Outbox:
         self._reader = EventReader(settings)
         self._waiting: deque[_Entry] = deque()
         self._bytes = 0
+        self.failures = 0  # of attempts to send the current batch
         self._changed = threading.Condition()
         self._idle, self._wake = False, asyncio.Event()
-        self._logged: dict[str, float] = {}
+        self._logged: dict[str, tuple[float, float]] = {}  # when a topic may be logged again, and after what pause
 
     def read(self, text: str) -> Event:
         """Validated and redacted, or a BadEventError."""
+        with caller_is_busy:
+            return self._read(text)
+
+    def _read(self, text: str) -> Event:
         match self._reader.read(text, Origin({}, "", EPOCH)):
             case [Event() as event]:
                 return event
@@ -105,8 +106,11 @@ class Outbox:
         self.drop(tally, "it was still unsent at the end", unsent)
 
     def warn(self, topic: str, message: str, *arguments: object) -> None:
-        if time.monotonic() >= self._logged.get(topic, 0):
-            self._logged[topic] = time.monotonic() + _LOG_SECONDS
+        """Ever more seldom while the trouble lasts."""
+        now, (due, pause) = time.monotonic(), self._logged.get(topic, (0, 0))
+        if now >= due:
+            pause = min(4 * pause, _LONGEST_LOG_SECONDS) if now < due + pause else _LOG_SECONDS
+            self._logged[topic] = now + pause, pause
             log.warning(message, *arguments)
 
     async def drain(self) -> None:
@@ -132,8 +136,7 @@ class Outbox:
         valid = []
         for entry in batch:
             try:
-                with _reading:
-                    valid.append((entry, self.read(entry.content) if isinstance(entry.content, str) else entry.content))
+                valid.append((entry, self._read(entry.content) if isinstance(entry.content, str) else entry.content))
             except Exception as error:  # nothing may end this task
                 self._settle([entry], str(error))
         fault = None
@@ -146,9 +149,11 @@ class Outbox:
                         await self._send(events)
         except BadEventError as error:
             fault = str(error)
+        self.failures = 0
         self._settle([entry for entry, _ in valid], fault)
 
     def _note_failure(self, state: RetryCallState) -> None:
+        self.failures = state.attempt_number
         cause = state.outcome and state.outcome.exception()
         self.warn("send", "swarmscope cannot send events, and will keep trying: %r", cause)
 

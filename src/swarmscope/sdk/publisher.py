@@ -7,9 +7,10 @@ import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from swarmscope.schemas.records import stable_id
 from swarmscope.sdk.link import Link, Share, this_process
 from swarmscope.sdk.sightings import Sightings
-from swarmscope.sdk.values import jsonable, result_fields
+from swarmscope.sdk.values import plain, result_fields
 from swarmscope.settings import Settings, load_settings
 
 
@@ -66,6 +67,10 @@ class Publisher:
         """For hooks."""
         return self._here().sightings
 
+    def turn_id(self, run: object, place: int | str, text: object) -> str:
+        """For hooks. Several agents may be given the same turn, whose place in the history makes it count once."""
+        return stable_id(str(run), place, self._here().link.hashable(str(text)))
+
     @property
     def dropped(self) -> int:
         return self._here().share.dropped
@@ -88,7 +93,7 @@ class Publisher:
 
     def _snapshot(self, fields: dict[str, Any]) -> str:
         """Serialised at once, because the agent may change these objects afterwards."""
-        return json.dumps({"time": time.time(), "swarm": self.name, **fields}, default=jsonable, skipkeys=True)
+        return json.dumps(plain({"time": time.time(), "swarm": self.name, **fields}))
 
     def goal(self, text: str, *, agent: str = "operator", confirmed: bool = True, **fields: Any) -> str:
         return self.emit("goal", agent, text=text, confirmed=confirmed, **fields)

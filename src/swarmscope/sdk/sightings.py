@@ -1,8 +1,9 @@
 """What hooks have seen of a swarm, so that an ask can join the call that it is about, and a prompt find its writer."""
 
+import re
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ _OPEN_CALLS = 1000
 _TEXTS = 32
 _SHORTEST_PASSED_ON = 20  # a person may well say the same few words as an agent
 _SHORTEST_QUOTED = 40
+_ANNOUNCES = re.compile(r"(:|<\w+>|```|---)$")
 
 streamed_run: ContextVar[str | None] = ContextVar("streamed_run", default=None)
 
@@ -41,7 +43,7 @@ class Sightings:
     def __init__(self) -> None:
         self.streams: list[str] = []  # the runs of hooks that may see a call only after it has started
         self._calls: Recent[Call, None] = Recent(_OPEN_CALLS)
-        self._said: deque[str] = deque(maxlen=_TEXTS)
+        self._said: deque[tuple[str, str]] = deque(maxlen=_TEXTS)  # by whom, and what
         self._heard: deque[str] = deque(maxlen=_TEXTS)
         self._lock = threading.RLock()
 
@@ -84,19 +86,27 @@ class Sightings:
         streams = set(self.streams)
         return streamed_run.get() or (streams.pop() if len(streams) == 1 else None)
 
-    def note_said(self, text: object) -> None:
+    def note_said(self, agent: str, text: object) -> None:
         if isinstance(text, str) and not any(text.strip() in heard for heard in list(self._heard)):
-            self._said.append(text.strip())
+            self._said.append((agent, text.strip()))
 
-    def is_from_a_person(self, text: object) -> bool:
-        """Not if it passes on what an agent has just said."""
+    def is_from_a_person(self, text: object, listener: str | None, answers: Sequence[str]) -> bool:
+        """Not if it only passes on what an agent has just said. `answers` are the earlier ones of its conversation."""
         if not isinstance(text, str):
             return True
-        for said in list(self._said):
-            if said in text and len(said) >= (_SHORTEST_PASSED_ON if said == text.strip() else _SHORTEST_QUOTED):
+        for speaker, said in list(self._said):
+            if _passes_on(text, said, listener not in (None, speaker)) and not any(said in one for one in answers):
                 return False
         self._heard.append(text)
         return True
+
+
+def _passes_on(prompt: str, said: str, is_to_another: bool) -> bool:
+    """A program hands an agent's words on bare, or in a template that announces them. A person comments on them."""
+    before, found, after = (part.strip() for part in prompt.partition(said or "\0"))
+    if not before and not after:
+        return len(found) >= _SHORTEST_PASSED_ON
+    return len(found) >= _SHORTEST_QUOTED and bool(_ANNOUNCES.search(before[-100:])) and (is_to_another or not after)
 
 
 def _unshared(call: Call, arguments: Any) -> int:

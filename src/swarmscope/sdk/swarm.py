@@ -39,7 +39,7 @@ class AsyncSwarm(Guard):
 
     async def ask(self, agent: str, tool: str, arguments: Any = None, **fields: Any) -> Permission:
         await self._join_async(tool, arguments, fields)
-        return await asyncio.wrap_future(self._ask(agent, tool, arguments, fields))
+        return await self._wait_async(agent, tool, arguments, fields)
 
     async def flush(self, seconds: float = 10) -> bool:
         return await asyncio.to_thread(self._flush, seconds)

@@ -3,21 +3,55 @@
 import dataclasses
 import enum
 import json
+from collections import UserList, deque
+from collections.abc import Mapping, Set, ValuesView
 from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from pydantic import TypeAdapter
 
 
-def jsonable(value: Any) -> Any:
-    """The `default` for `json.dumps`."""
-    if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json")
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.repr}
+def plain(value: Any) -> Any:
+    """A copy that JSON can spell. Rules read it, so a number stays a number, and a container keeps every item."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, enum.Enum):
+        return plain(value.value)
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return _plain_table(value)
+    if isinstance(value, list | tuple | deque | UserList | ValuesView):
+        return [plain(item) for item in value]
+    if isinstance(value, Set):
+        return sorted(map(plain, value), key=str)
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="backslashreplace")
     if isinstance(value, BaseException):
         return describe(value)
-    return value.value if isinstance(value, enum.Enum) else str(value)
+    if isinstance(value, type):
+        return str(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value) if field.repr}
+    for method in ("model_dump", "tolist", "isoformat"):  # pydantic's, numpy's and those of times
+        if hasattr(type(value), method):
+            return plain(getattr(value, method)())
+    return float(value) if isinstance(value, Decimal | Fraction) else str(value)
+
+
+def _plain_table(table: Mapping[Any, Any]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, item in table.items():
+        name = key
+        if not isinstance(key, str):
+            spelled = plain(key)
+            name = spelled if isinstance(spelled, str) else json.dumps(spelled, ensure_ascii=False)
+            while name in fields or name in table:  # 1 and "1" are two keys
+                name += "'"
+        fields[name] = plain(item)
+    return fields
 
 
 def describe(error: BaseException) -> str:
