@@ -45,6 +45,20 @@ def test_a_file_gets_redacted_snapshots_and_bad_events_are_counted(tmp_path, cap
     assert (swarm.sent, swarm.dropped, "agent: Field required" in caplog.text) == (2, 2, True)
 
 
+@pytest.mark.parametrize("kind", [Swarm, AsyncSwarm])
+def test_events_name_their_release_and_an_outcome_does_not(kind, tmp_path):
+    swarm = kind(file=tmp_path / "e", release="v2")
+    swarm.guard("a", tier=0, run=1)(lambda: "done")()
+    swarm.message("a", "hello", release="canary")
+    swarm.outcome(1, False, text="reopened")
+    swarm.outcome(1, "perhaps")
+    asyncio.run(swarm.close()) if kind is AsyncSwarm else swarm.close()
+    *events, outcome = written(tmp_path / "e")
+    assert [event["release"] for event in events] == ["v2", "v2", "canary"]
+    assert (outcome["kind"], outcome["run"], outcome["success"], "release" in outcome) == ("outcome", "1", False, False)
+    assert swarm.dropped == 1
+
+
 def test_it_flushes_on_exit_in_parent_and_child(tmp_path):
     program = "import os; from swarmscope.sdk import Swarm; s = Swarm(file='e'); s.message('a', 'before'); "
     program += "s.message('a', 'parent' if (child := os.fork()) else 'child'); child and os.wait()"

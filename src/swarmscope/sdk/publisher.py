@@ -34,6 +34,7 @@ class Publisher:
         file: str | Path | None = None,
         url: str | None = None,
         token: str | None = None,
+        release: str | None = None,
         settings: Settings | None = None,
     ):
         if broker and "://" in broker:
@@ -42,7 +43,7 @@ class Publisher:
         settings = settings or load_settings(Path(config) if config else None)
         way = {"file": file} if file else {"url": url, "file": None} if url else {"url": None} if broker else None
         changes = {"broker": broker, "sdk": way, "gateway": token and {"token": token}}
-        self.name = name
+        self.name, self.release = name, release
         self._settings = settings.changed({key: value for key, value in changes.items() if value})
         self._place = _Place(*this_process().join(self._settings), Sightings())
 
@@ -93,7 +94,7 @@ class Publisher:
 
     def _snapshot(self, fields: dict[str, Any]) -> str:
         """Serialised at once, because the agent may change these objects afterwards."""
-        return json.dumps(plain({"time": time.time(), "swarm": self.name, **fields}))
+        return json.dumps(plain({"time": time.time(), "swarm": self.name, "release": self.release, **fields}))
 
     def goal(self, text: str, *, agent: str = "operator", confirmed: bool = True, **fields: Any) -> str:
         return self.emit("goal", agent, text=text, confirmed=confirmed, **fields)
@@ -119,6 +120,10 @@ class Publisher:
     def end(self, run: str | None = None) -> str:
         self.sightings.end(run)
         return self.emit("end", "operator", run=run)
+
+    def outcome(self, run: str, success: bool, **fields: Any) -> str:
+        """How a run turned out. It may come days later, when this publisher's release is no longer the run's."""
+        return self.emit("outcome", **{"agent": "operator", "release": None} | fields, run=run, success=success)
 
     def _flush(self, seconds: float) -> bool:
         link, share, _ = self._here()
