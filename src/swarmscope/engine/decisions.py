@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from swarmscope.engine import exceptions, incidents, reviews
+from swarmscope.engine.declaration import resolve
 from swarmscope.engine.enforcement import Switches
 from swarmscope.engine.forgetting import forget_normal
 from swarmscope.engine.observation import Observation, Signals
 from swarmscope.engine.open_incidents import ACROSS_RUNS, Incident
 from swarmscope.engine.protected.masking import mask
+from swarmscope.engine.running import run_named
 from swarmscope.engine.setup import Setup
 from swarmscope.engine.state import ScopeKey, SwarmState
 from swarmscope.engine.step import Step
@@ -62,6 +64,13 @@ def _accept(step: Step, decision: Decision, place: ScopeKey, incident: Incident 
     if incident:
         incidents.accept(step, place, incident)
         yield incidents.resolve_one(step, place, incident, _ACCEPTED)
+        for detector in step.setup.detectors.values():
+            if (
+                detector.on_accept
+                and detector.name in incident.detectors
+                and step.setup.sections[detector.name].enabled
+            ):
+                run_named(step, detector, resolve(detector.on_accept), incident.subject)
     yield from reviews.release(step, decision, decision.incident)
     if place != ACROSS_RUNS and (agents := incident.agents if incident else decision.agents):
         forget_normal(step, agents, [step.event.run] if place in step.state.scope_keys() else [])
