@@ -7,6 +7,7 @@ from swarmscope.engine.outputs import Line
 from swarmscope.engine.protected.masking import mask
 from swarmscope.engine.state import Scope, State, push
 from swarmscope.engine.step import Step
+from swarmscope.schemas.events import MAX_TEXT_BYTES
 from swarmscope.schemas.records import Evidence
 from swarmscope.schemas.times import EPOCH
 
@@ -28,8 +29,9 @@ def quote(step: Step, text: str | None) -> str | None:
 
 
 def whole(step: Step) -> str | None:
-    """All of the event's content, fit to be shown."""
-    return quote(step, step.excerpt(limit=len(step.content or "") + 1))
+    """All of the event's content, fit to be shown. Of a long result, which only detectors need whole, its start."""
+    limit = MAX_TEXT_BYTES if step.event.kind == "result" else len(step.content or "") + 1
+    return quote(step, step.excerpt(limit=limit))
 
 
 def link(step: Step, address: str | None) -> str | None:
@@ -41,6 +43,13 @@ def remember(step: Step) -> None:
         lines = step.run[Transcript].lines
         step.line_number = lines[-1].number + 1 if lines else 1
         push(lines, step.line(), _LINES_KEPT)
+
+
+def correct(step: Step, event: str) -> None:
+    """An ask has the call as it will run, which may differ from how a hook reported it."""
+    for line in step.run[Transcript].lines:
+        if line.event == event:
+            line.excerpt = step.excerpt()
 
 
 def first_lines(run: Scope, events: Collection[str], brought: Sequence[Line]) -> list[Line]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from swarmscope.engine import exceptions, reviews
-from swarmscope.engine.evidence import gather, whole
+from swarmscope.engine.evidence import correct, gather, whole
 from swarmscope.engine.holds import binding, incident_holds, incidents_of
 from swarmscope.engine.outputs import Hold
 from swarmscope.engine.step import Step
@@ -15,6 +15,8 @@ def decide(step: Step) -> Iterator[Record]:
     event, settings, tier = step.event, step.settings.gate, step.tier
     if not settings.enabled or step.call is None:
         return
+    if event.ask_id and step.call.event != step.id:
+        correct(step, step.call.event)
     step.call.holds += (
         output for output in step.outputs if isinstance(output, Hold) and not _is_excepted(step, output)
     )

@@ -24,6 +24,7 @@ from swarmscope.schemas.usage import Usage
 MAX_EVENT_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 64
 MAX_TEXT_BYTES = 64 * 1024
+MAX_RESULT_BYTES = 256 * 1024  # as JSON
 MAX_NAME_LENGTH = 512
 MAX_LABEL_LENGTH = 4096
 
@@ -139,7 +140,7 @@ class Event(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    id: Name | None = Field(None, description="A repeat within a swarm counts once. Default: from the position.")
+    id: Name | None = Field(None, description="A repeat within a run counts once. Default: from the position.")
     time: datetime | None = Field(None, description="RFC 3339 or an epoch number.")
     swarm: Name = Field("default", description="A long-lived deployment.")
     run: Name | None = Field(None, description="One task or conversation.")
@@ -147,7 +148,7 @@ class Event(BaseModel):
     kind: Kind = "message"
     text: str | None = Field(None, description="Empty is a blank message; absent is content that was not captured.")
     text_length: int | None = Field(None, ge=0, lt=2**63, description="Characters in a text before it was cut.")
-    text_hash: Name | None = Field(None, description="SHA-256 of a text before it was cut.")
+    text_hash: Name | None = Field(None, description="A hash of a text before it was cut.")
     to: list[Name] = Field(default_factory=list, max_length=256)
     reply_to: Name | None = None
     layer: Name | None = None
@@ -189,8 +190,8 @@ class Event(BaseModel):
             return fields
         fields = {key: value for key, value in fields.items() if value is not None and (value != "" or key == "text")}
         if isinstance(output := fields.get("text"), (dict, list)):
-            is_result = str(fields.get("kind")).strip().lower() == "result"
-            if is_result and not is_content_parts(output):
+            is_data = str(fields.get("kind")).strip().lower() in ("action", "result")
+            if is_data and not is_content_parts(output):
                 fields["text"] = json.dumps(output, ensure_ascii=False, default=str)
         return fields
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from swarmscope.detectors.rule import RuleVerdict
+from swarmscope.detectors.rule import RuleVerdict, variables
 from swarmscope.engine.evidence import quote
 from swarmscope.engine.outputs import Hold, Line, Output
 from swarmscope.engine.state import Lifetime, State, push, touch
@@ -16,18 +16,7 @@ if TYPE_CHECKING:
     from swarmscope.detectors.rule.expressions import Match, RuleSet
 
 _VALUES_KEPT = 2000
-_TOOLS_KEPT = 200
 _VALUE_CHARACTERS = 80
-
-
-class Figures(State, tag="rule.figures"):
-    started: float | None = None
-    events: int = 0
-    calls: int = 0
-    errors: int = 0
-    tokens: int = 0
-    cost: float = 0.0
-    tools: dict[str, None] = {}  # that have answered without an error
 
 
 class Matches(State, tag="rule.matches"):
@@ -47,55 +36,25 @@ def compile_rules(settings: CoreSettings) -> "dict[str, RuleSet]":
 
 
 def observe(step: Step) -> Iterator[Output]:
-    if not step.settings.rules:
-        return
-    event, figures = step.event, step.run[Figures]
-    figures.started = step.seconds if figures.started is None else figures.started
-    figures.events += 1
-    figures.calls += event.kind == "action"
-    figures.errors += _failed(step)
-    if event.usage:
-        figures.tokens += (event.usage.input_tokens or 0) + (event.usage.output_tokens or 0)
-        figures.cost += event.usage.cost or 0
-    yield from match(step)
-    if event.kind == "result" and (tool := _tool(step)) and not _failed(step):
-        touch(figures.tools, tool, None, _TOOLS_KEPT)
+    if step.settings.rules:
+        variables.count(step)
+        yield from match(step)
+        variables.remember(step)
 
 
 def match(step: Step) -> Iterator[Output]:
     if not (rules := step.prepared.get(step.event.kind)):
         return
-    values = {name: value for name in rules.variables if (value := _value(step, name)) is not None}
+    values = {name: value for name in rules.variables if (value := variables.value_of(step, name)) is not None}
     for found in rules.matches(values):
         if found.rule.swarms is not None and step.event.swarm not in found.rule.swarms:
             continue
-        if not found.undecided:
+        if not found.doubt:
             yield from _count(step, found)
             continue
         step.swarm[Counts].add("undecided_rules")
-        if found.rule.hold:  # or a long enough list would get any action past it
-            yield Hold("pending_human", "rule", f'the rule "{found.rule.name}" took too many steps to decide')
-
-
-def _failed(step: Step) -> bool:
-    return step.call.failed if step.call and step.event.kind == "result" else bool(step.event.error)
-
-
-def _tool(step: Step) -> str | None:
-    return step.event.tool or (step.call.tool if step.call else None)
-
-
-def _value(step: Step, name: str) -> Any:
-    if name.startswith("run_"):
-        figures = step.run[Figures]
-        if name == "run_seconds":
-            return step.seconds - (figures.started or 0)
-        return list(figures.tools) if name == "run_tools" else getattr(figures, name.removeprefix("run_"))
-    if name == "tier":
-        return step.tier if step.event.kind == "action" else None
-    if name == "usage":
-        return step.event.usage and step.event.usage.model_dump(exclude_none=True)
-    return _failed(step) if name == "error" else _tool(step) if name == "tool" else getattr(step.event, name)
+        if found.rule.hold:  # or an odd enough value would get any action past it
+            yield Hold("pending_human", "rule", f'the rule "{found.rule.name}" could not be decided, as {found.doubt}')
 
 
 def _spelled(value: Any) -> str:
