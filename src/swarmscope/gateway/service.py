@@ -1,16 +1,32 @@
 """Runs the gateway."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 
+from aiokafka.errors import KafkaError
+
 from swarmscope.bus.sender import Sender
+from swarmscope.bus.shared_key import with_shared_key
 from swarmscope.gateway.app import create_app
 from swarmscope.gateway.asking import Asking
 from swarmscope.pipeline.http_server import listen, serve
 from swarmscope.schemas.addresses import is_loopback
-from swarmscope.schemas.errors import SettingsError
+from swarmscope.schemas.errors import SettingsError, SwarmscopeError
 from swarmscope.sdk.transport import Transport
 from swarmscope.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+async def _with_the_workers_key(settings: Settings) -> Settings:
+    """The gateway must also start while Kafka is away, to answer asks."""
+    try:
+        async with asyncio.timeout(settings.gateway.send_seconds):
+            return await with_shared_key(settings)
+    except (SwarmscopeError, KafkaError, OSError) as error:
+        log.warning("Until a restart, secrets may get other placeholders here than in the workers: %r", error)
+        return settings
 
 
 async def run_gateway(
@@ -20,6 +36,8 @@ async def run_gateway(
     options = settings.gateway
     if not options.token and not is_loopback(options.host):
         raise SettingsError("beyond loopback the gateway needs a token: set SWARMSCOPE_GATEWAY__TOKEN")
+    if transport is None:
+        settings = await _with_the_workers_key(settings)
     listener, address = listen(options.host, options.port)
     sender, asking = Sender(settings, options.send_seconds), Asking(settings, transport)
 
