@@ -85,7 +85,7 @@ class Asking:
         gate = self._link.named.for_swarm(event.swarm).gate
         gate = gate.model_copy(update={"answer_seconds": answer_seconds or gate.answer_seconds})
         event = prepare(self._link, event, fields["tool"], fields.get("target"))
-        return Ask(event, None, event.id == defaults["id"], gate, self._link.outbox, self._share)
+        return Ask(event, None, gate, self._link.outbox, self._share)
 
     async def _answer(self, ask: Ask) -> AsyncIterator[bytes]:
         """The beats keep proxies from closing an idle connection, and show when the client has gone."""

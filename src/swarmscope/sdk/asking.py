@@ -83,7 +83,7 @@ class Asker(Publisher):
         if share.closed:  # its link may be gone, and only a link can tell the mode
             link, share = link.process.join(self._settings)
         gate = link.named.for_swarm(event.swarm).gate
-        ask = Ask(event, fault, key != str(given_id), gate, link.outbox, share)
+        ask = Ask(event, fault, gate, link.outbox, share)
         return ask, shown, link.ask(share, ask)
 
 

@@ -50,7 +50,6 @@ class Ask:
 
     event: Event
     fault: str | None
-    has_unique_id: bool
     gate: GateSettings
     outbox: Outbox
     tally: Tally

@@ -25,7 +25,7 @@ _SWITCH_SECONDS = 0.5
 
 
 class _Verdict(BaseModel):
-    """What is needed of a gate's verdict, from a worker of any version."""
+    """What is needed of a gate's verdict."""
 
     detector: str
     swarm: str
@@ -35,10 +35,8 @@ class _Verdict(BaseModel):
     enforced: bool
     reason: str
     held_by: list[str] = []
-    tool: str | None = None
-    review: str | None = None
     wait_seconds: float | None = None
-    ask_id: str | None = None
+    ask_id: str
 
     def holds(self) -> bool:
         return self.enforced and self.status == "pending_human"
@@ -48,7 +46,6 @@ class _Verdict(BaseModel):
 class _Waiter:
     ask: Ask
     verdicts: asyncio.Queue[_Verdict] = field(default_factory=asyncio.Queue)
-    first: _Verdict | None = None
     is_settled: bool = False
 
 
@@ -131,9 +128,6 @@ class KafkaGate(Gate):
 
     async def _decide(self, waiter: _Waiter) -> Permission | None:
         ask = waiter.ask
-        if ask.event.tier is None and ask.event.client_tier == "T3" and not self.listener.enforcement.has_worker_policy:
-            # A worker that writes no policy does not read `client_tier` either. T3 cannot lower its own tier.
-            ask.event = ask.event.model_copy(update={"tier": "T3"})
         clock = asyncio.get_running_loop().time
         deadline = clock() + ask.gate.answer_seconds
         with suppress(TimeoutError):
@@ -157,7 +151,7 @@ class KafkaGate(Gate):
                 async with asyncio.timeout_at(deadline):
                     await asyncio.sleep(_SWITCH_SECONDS)
                 ask.event = ask.event.model_copy(update={"ask_id": uuid.uuid4().hex})
-                ask.is_published, waiter.first, waiter.verdicts = False, None, asyncio.Queue()
+                ask.is_published, waiter.verdicts = False, asyncio.Queue()
         if self.standing(ask.event.swarm).mode != "enforce":
             await self.listener.catch_up(min(ask.gate.answer_seconds, GLANCE_SECONDS))
         if not ask.fault:
@@ -182,8 +176,7 @@ class KafkaGate(Gate):
                     while (verdict := await waiter.verdicts.get()).status == "pending_human":
                         pass  # a worker that restarts says it again
                     return verdict
-            if held.ask_id:
-                waiter.ask.say_waiting(LEASE_SECONDS)
+            waiter.ask.say_waiting(LEASE_SECONDS)
         return None
 
     def _hear(self, value: bytes) -> None:
@@ -191,21 +184,8 @@ class KafkaGate(Gate):
             return
         with suppress(ValidationError):
             verdict = _Verdict.model_validate_json(value)
-            waiters = self._waiters.get(verdict.event, []) if verdict.detector == "gate" else []
-            if waiter := next((waiter for waiter in waiters if self._is_for(waiter, verdict)), None):
-                waiter.first = waiter.first or verdict
-                waiter.verdicts.put_nowait(verdict)
-
-    def _is_for(self, waiter: _Waiter, verdict: _Verdict) -> bool:
-        event = waiter.ask.event
-        if verdict.ask_id:
-            # A worker with patterns of its own may have redacted more of the name.
-            same_swarm = verdict.swarm == event.swarm or bool(PLACEHOLDER.search(verdict.swarm))
-            return verdict.ask_id == event.ask_id and same_swarm
-        # A worker from before `ask_id`. From a later one, this is about an action that only shares the id.
-        if verdict.swarm != event.swarm or verdict.tool != event.tool or not waiter.ask.is_published:
-            return False
-        if waiter.first:
-            return verdict.review is not None and verdict.review == waiter.first.review
-        ends_a_review = verdict.review is not None and verdict.status != "pending_human"
-        return not ends_a_review and (waiter.ask.has_unique_id or not self.listener.enforcement.has_worker_policy)
+            for waiter in self._waiters.get(verdict.event, []) if verdict.detector == "gate" else []:
+                # A worker with patterns of its own may have redacted more of the name.
+                same_swarm = verdict.swarm == waiter.ask.event.swarm or PLACEHOLDER.search(verdict.swarm)
+                if same_swarm and verdict.ask_id == waiter.ask.event.ask_id:
+                    waiter.verdicts.put_nowait(verdict)
