@@ -1,6 +1,5 @@
 """A streaming monitor for swarms of LLM agents."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +10,6 @@ if TYPE_CHECKING:
 __all__ = ["Monitor", "Settings", "load_settings"]
 
 _HOMES = {"Monitor": "pipeline.monitor", "Settings": "settings", "load_settings": "settings"}
-
-# These libraries report to their makers unless told otherwise, and read the switch only once, as they load.
-for _switch in ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"):
-    os.environ[_switch] = os.environ.get(_switch) or "1"
 
 
 def __getattr__(name: str) -> Any:

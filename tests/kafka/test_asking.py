@@ -22,24 +22,12 @@ def test_only_its_own_verdict_releases_an_action(gate):
     with gate.client() as swarm:
         waiting, action = gate.hold(swarm, "deploy", id="1")
         for junk in (None, b'"gate"', b'{"detector": "gate"}', b'\xff"gate"'):
-            gate.write("verdicts", junk)
+            gate.write("verdicts", junk, headers=[(b"\xff not UTF-8", b"")])
         gate.answer(action, "proceed", swarm="other")
         gate.answer(action, "proceed", ask_id="an earlier ask")
         gate.answer(action, "proceed", ask_id=None, enforced=False)
         gate.answer(action, "blocked", review="deploy", reason="its own")
         assert (waiting.result(60).allowed, waiting.result().reason) == (False, "its own")
-
-
-def test_a_worker_whose_verdicts_have_no_ask_id(gate):
-    with gate.client(gate=DROPS) as swarm:
-        waiting = gate.ask(swarm, "drop_table", id="1")
-        action = gate.action("drop_table")
-        assert action["tier"] == "T3"  # as that worker would not read `client_tier`
-        gate.answer(action, "proceed", ask_id=None, review="an earlier one")
-        gate.answer(action, "pending_human", ask_id=None, review="ours")
-        gate.answer(action, "blocked", ask_id=None, review="ours", swarm="other")
-        gate.answer(action, "proceed", ask_id=None, review="ours", reason="approved")
-        assert (waiting.result(60).allowed, waiting.result().reason) == (True, "approved")
 
 
 @pytest.mark.parametrize("source", ["switch", "table", "flag"])

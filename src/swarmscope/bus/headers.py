@@ -1,12 +1,14 @@
-"""Lets every aiokafka consumer read a record that has a header whose name is not UTF-8.
+"""A consumer that can read a record that has a header whose name is not UTF-8.
 
 Kafka accepts such a record. aiokafka raises while it unpacks the batch, and again at each attempt, so nothing after
 that record could ever be read. It has no setting for this.
 """
 
 from collections.abc import Iterator
+from types import FunctionType, MethodType
 from typing import Any
 
+from aiokafka import AIOKafkaConsumer
 from aiokafka.consumer import fetcher
 from aiokafka.record.default_records import _DefaultRecordBatchPy
 from aiokafka.record.memory_records import MemoryRecords
@@ -51,6 +53,16 @@ class _Batches:
         size = _PREFIX_BYTES + int.from_bytes(self._rest[_LENGTH_AT:_PREFIX_BYTES])
         batch, data, self._rest = self._compiled.next_batch(), self._rest[:size], self._rest[size:]
         return batch if batch.is_control_batch else _Batch(batch, data)
+
+
+# aiokafka's own method, which finds our class under the name of its own. Other consumers stay as they are.
+_fetch = FunctionType(fetcher.Fetcher._proc_fetch_request.__code__, vars(fetcher) | {"MemoryRecords": _Batches})
+
+
+class TolerantConsumer(AIOKafkaConsumer):  # type: ignore[misc]
+    async def start(self) -> None:
+        await super().start()
+        self._fetcher._proc_fetch_request = MethodType(_fetch, self._fetcher)
 
 
 def tolerate_any_header() -> None:
