@@ -1,14 +1,18 @@
+import os
 import re
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import pytest
 from support import spans
 from support.bus import Bus
-from support.commands import program, swarmscope, wait_for
+from support.commands import SWARMSCOPE, program, swarmscope, wait_for
 
 from swarmscope.devbroker.broker import free_port
 
@@ -77,6 +81,59 @@ def test_a_port_that_is_taken_is_named_with_its_flag(own_broker, tmp_path, taken
     assert f"127.0.0.1:{ports[taken]}" in done.stderr and f"--{taken}-port" in done.stderr
 
 
-def test_missing_java_is_named(tmp_path):
-    done = swarmscope("up", "--data", tmp_path, env={"PATH": str(tmp_path), "JAVA_HOME": ""}, check=False)
-    assert done.returncode == 1 and "needs Java 17" in done.stderr
+def kill_child(process, word):
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    os.kill(next(int(pid) for pid in children if word in Path(f"/proc/{pid}/cmdline").read_text()), signal.SIGKILL)
+
+
+def say_and_see(ports, swarm):
+    def is_taken():
+        event = {"swarm": swarm, "agent": "planner", "text": "Hello."}
+        return httpx.post(f"http://127.0.0.1:{ports['gateway']}/v1/events", json=event, timeout=120).is_success
+
+    def is_shown():
+        with suppress(httpx.TransportError):  # the dashboard may be restarting
+            return swarm in httpx.get(f"http://127.0.0.1:{ports['dashboard']}/api/overview", timeout=120).text
+
+    wait_for(is_taken)
+    wait_for(is_shown, 600)
+
+
+@pytest.mark.slow
+def test_up_restarts_a_broker_and_a_worker_that_are_killed(own_broker, tmp_path):
+    ports = {part: free_port() for part in PARTS}
+    with Bus(f"127.0.0.1:{ports['kafka']}", "up", tmp_path) as bus:
+        up = bus.start("up", "--data", tmp_path / "data", "--profile", "fast", *flags(ports), ready="swarmscope is up")
+        kill_child(up, "kafka.Kafka")
+        say_and_see(ports, "after-the-broker")
+        kill_child(up, "spawn_main")
+        say_and_see(ports, "after-the-worker")
+        wait_for(lambda: all(f"The {part} is back" in up.log.read_text() for part in ("broker", "worker")))
+        bus.stop(up)
+
+
+@pytest.mark.slow
+def test_up_names_a_full_disk_goes_on_once_there_is_room_and_obeys_ctrl_c(own_broker, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    mounting = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=64m tmpfs "$0" && exec "$@"', str(disk)]
+    if not shutil.which("unshare") or subprocess.run([*mounting, "true"], check=False).returncode:
+        pytest.skip("a small disk needs a mount namespace, which this machine does not allow")
+    ports = {part: free_port() for part in PARTS}
+    with Bus(f"127.0.0.1:{ports['kafka']}", "up", tmp_path) as bus:
+        command = "up", "--data", disk / "data", "--profile", "fast", *flags(ports)
+        up = bus.start(*command, ready="swarmscope is up", program=[*mounting, *SWARMSCOPE])
+        filler = Path(f"/proc/{up.pid}/root{disk}/filler")
+
+        def fill():
+            before = up.log.read_text().count("is full")
+            with pytest.raises(OSError, match="No space left"):
+                filler.write_bytes(bytes(64 << 20))
+            wait_for(lambda: up.log.read_text().count("is full") > before + 1)
+
+        fill()
+        filler.unlink()
+        say_and_see(ports, "with-room")
+        fill()
+        up.send_signal(signal.SIGINT)
+        assert up.wait(120) == 0
+        assert "TLS" not in up.log.read_text() and "Traceback" not in up.log.read_text()

@@ -2,7 +2,7 @@
 
 import asyncio
 import getpass
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -51,20 +51,25 @@ async def send_decision(decision: Decision, settings: Settings) -> None:
 
 
 async def read_reviews(settings: Settings) -> dict[str, dict[str, Any]]:
-    """Each request by its id, with its `outcome` record or None. Whatever else the topic holds is passed over."""
-    topics = Topics(settings)
-    requests: dict[str, dict[str, Any]] = {}
-    outcomes: dict[str, dict[str, Any]] = {}
+    topics, values = Topics(settings), list[bytes]()
     partitions = await topics.partitions([topics.reviews])
     async with started(new_reader(settings)) as reader:
         reader.assign(partitions)
         ends = await reader.end_offsets(partitions)
         while any([await reader.position(partition) < end for partition, end in ends.items()]):
-            for message in chain.from_iterable((await reader.getmany(timeout_ms=200)).values()):
-                with suppress(ValidationError):
-                    record = _REVIEW.validate_json(message.value or b"")
-                    if isinstance(record, ReviewRequest):
-                        requests.setdefault(record.id, record.to_dict())
-                    else:
-                        outcomes.setdefault(record.review, record.to_dict())
+            values += (one.value or b"" for one in chain.from_iterable((await reader.getmany(timeout_ms=200)).values()))
+    return fold_reviews(values)
+
+
+def fold_reviews(values: Iterable[bytes]) -> dict[str, dict[str, Any]]:
+    """Each request by its id, with its `outcome` record or None. Whatever else the topic holds is passed over."""
+    requests: dict[str, dict[str, Any]] = {}
+    outcomes: dict[str, dict[str, Any]] = {}
+    for value in values:
+        with suppress(ValidationError):
+            record = _REVIEW.validate_json(value)
+            if isinstance(record, ReviewRequest):
+                requests.setdefault(record.id, record.to_dict())
+            else:
+                outcomes.setdefault(record.review, record.to_dict())
     return {key: request | {"outcome": outcomes.get(key)} for key, request in requests.items()}

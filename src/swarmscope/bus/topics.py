@@ -54,6 +54,12 @@ class Topics:
     def group(self, stage: str) -> str:
         return f"{self._prefix}.{stage}"
 
+    def days_kept(self, name: str) -> float | None:
+        """None where the broker's own default holds."""
+        if name in (self.decisions, self.reviews, f"{self._prefix}.alerts"):
+            return 90  # small, and what a dashboard is rebuilt from
+        return self._settings.kafka.activity_days if name == self.activity else None
+
     def event_key(self, event: Event) -> bytes:
         by_run = self._settings.kafka.key == "run" and event.run is not None
         return (json.dumps([event.swarm, event.run]) if by_run else event.swarm).encode()
@@ -89,12 +95,11 @@ class Topics:
     def _describe(self, name: str, brokers: int, small_segments: bool) -> Any:
         kafka = self._settings.kafka
         configs: dict[str, object] = {"cleanup.policy": "compact" if name in (self.state, self.status) else "delete"}
-        if name in (self.decisions, self.reviews, f"{self._prefix}.alerts"):
-            configs["retention.ms"] = 90 * _DAY_MS  # small, and what a dashboard is rebuilt from
+        if days := self.days_kept(name):
+            configs["retention.ms"] = round(days * _DAY_MS)
         if name == self.key:
             configs["retention.ms"] = -1
         if name == self.activity:
-            configs["retention.ms"] = round(kafka.activity_days * _DAY_MS)
             configs["retention.bytes"] = kafka.activity_megabytes << 20
         if small_segments and name in (self.state, self.activity):
             configs["segment.bytes"] = _SEGMENT_BYTES

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from swarmscope.cli.options import BROKER, FILE, FORMAT, MODEL, with_settings
+from swarmscope.cli.reaching import Live, with_live
 from swarmscope.cli.reading import Reading, progress_bar
 from swarmscope.cli.running import run_kafka_job
 from swarmscope.schemas.errors import SwarmscopeError
@@ -14,14 +15,14 @@ from swarmscope.settings import Settings
 @click.argument("files", metavar="[FILE...]", nargs=-1, type=FILE)
 @click.option("--swarm", help="Only this swarm.")
 @with_settings(*FORMAT, *BROKER, *MODEL)
-def history(files: tuple[Path, ...], swarm: str | None, settings: Settings) -> None:
+@with_live
+def history(files: tuple[Path, ...], swarm: str | None, settings: Settings, live: Live) -> None:
     """List past intent checkpoints, interrupt diagnostics and competence statistics.
 
     Prints a line of JSON for each swarm, from the workers' saved state, or from replaying FILE.
     """
     from swarmscope.pipeline.history import history as history_of
     from swarmscope.pipeline.monitor import Monitor
-    from swarmscope.streams.journal import read_all_state
 
     if files:
         monitor, reading = Monitor(settings), Reading(files, settings)
@@ -31,8 +32,7 @@ def history(files: tuple[Path, ...], swarm: str | None, settings: Settings) -> N
         reading.finish()
         histories = {name: monitor.history(name) for name in monitor.swarms()}
     else:
-        states = run_kafka_job(read_all_state(settings))
-        histories = {name: history_of(state, settings) for name, state in states.items()}
+        histories = {name: history_of(state, settings) for name, state in run_kafka_job(live.states()).items()}
     if swarm is not None and swarm not in histories:
         raise SwarmscopeError(f"there is no swarm called {swarm!r}")
     for name in sorted(histories) if swarm is None else [swarm]:

@@ -1,29 +1,34 @@
 import asyncio
 import logging
 import os
+import shlex
 import socket
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
-from filelock import FileLock, Timeout
 
+from swarmscope.cli.data_folder import alone_in, default_folder, has_kafka, is_embedded
 from swarmscope.cli.options import DETECTION, flag, with_settings
+from swarmscope.cli.parts import Part, run_parts
 from swarmscope.cli.running import exit_on_sigterm, run_until_signal
 from swarmscope.cli.terminal import start_logging
-from swarmscope.devbroker.artifacts import find_java
+from swarmscope.devbroker.artifacts import fetch_jars, why_no_kafka
 from swarmscope.devbroker.broker import HOST, LocalBroker
 from swarmscope.schemas.errors import SettingsError, SwarmscopeError
 from swarmscope.schemas.worker_settings import KafkaSettings
 from swarmscope.settings import Settings
 
+if TYPE_CHECKING:
+    from swarmscope.dashboard.sources import Source
+
 _PORT = click.IntRange(1, 65535)
-_WATCH_SECONDS = 1
+_WATCH_SECONDS = 0.2
 _LINES = """
-swarmscope is up, in {mode} mode, with its data in {data}. Ctrl-C stops it.
+swarmscope is up, {kind}, in {mode} mode, with its data in {data}. Ctrl-C stops it.
 
 The dashboard is at {dashboard}
 
@@ -42,8 +47,9 @@ From anything else:
   {curl}/v1/ask -d '{{"swarm": "my-swarm", "agent": "planner", "tool": "refund"}}'
 
 For swarmscope's other commands:
-  export SWARMSCOPE_BROKER={broker}
+  export {variable}
 """
+_STOPPED = "Stopped. The data stays in {}"
 _TOKEN = "The gateway has a token: each client must send `Authorization: Bearer TOKEN`."
 
 log = logging.getLogger(__name__)
@@ -52,61 +58,137 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.option(
     "--data",
-    required=True,
+    envvar="SWARMSCOPE_DATA",
+    default=default_folder,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for Kafka's topics and the dashboard's database, which is kept between starts.",
+    help="The folder for all data, which is kept between starts. [default: swarmscope in your user data folder]",
 )
+@click.option("--embedded", is_flag=True, help="Run without Kafka or Java, with the data in SQLite.")
 @click.option("--kafka-port", type=_PORT, default=9092, show_default=True, help="Kafka's port.")
 @with_settings(
     flag("--gateway-port", "gateway.port", type=_PORT, help="The gateway's port. [default: 4318]"),
     flag("--dashboard-port", "dashboard.port", type=_PORT, help="The dashboard's port. [default: 8484]"),
     *DETECTION,
 )
-def up(data: Path, kafka_port: int, settings: Settings) -> None:
-    """Run Kafka, a worker, the gateway and the dashboard on loopback, for your own agents.
+def up(data: Path, embedded: bool, kafka_port: int, settings: Settings) -> None:
+    """Run the whole monitor on loopback, for your own agents.
 
-    It prints the lines that connect them, and runs until Ctrl-C. It needs Java 17 or later, and on its first start
-    Maven, which fetches Kafka into the cache folder.
+    It prints the lines that connect them, and runs until Ctrl-C. Apache Kafka needs Java 17 or later, and on its first
+    start Maven. Without them, a new folder is run as with --embedded. A folder keeps the kind that it began with.
     """
-    from swarmscope.embeddings.backends import load_embedder
-
     start_logging(timestamps=True)
     exit_on_sigterm()
-    data = data.expanduser().resolve()
-    find_java()
-    with suppress(KeyboardInterrupt), _alone_in(data):
-        _require_free({"kafka": kafka_port, "gateway": settings.gateway.port, "dashboard": settings.dashboard.port})
-        load_embedder(settings)  # fail on a missing model before Kafka is started
-        log.info("Starting Apache Kafka")
-        with LocalBroker(data / "kafka", settings.cache_dir, kafka_port) as kafka:
-            local = _on_this_machine(settings, kafka.address, data)
-            try:
-                run_until_signal(lambda stop: _run(local, kafka, data, stop))
-            except SettingsError:
-                raise
-            except Exception as error:
-                _fail(error, kafka)
-    click.echo(f"Stopped. The data stays in {data}")
+    data, ports = data.expanduser().resolve(), {"gateway": settings.gateway.port, "dashboard": settings.dashboard.port}
+    with suppress(KeyboardInterrupt), alone_in(data):
+        if _runs_embedded(data, embedded, settings.cache_dir):
+            _require_free(ports)
+            _run_embedded(_on_this_machine(settings, data, ()), data)
+        else:
+            _require_free({"kafka": kafka_port} | ports)
+            _run_on_kafka(_on_this_machine(settings, data, ("prefix", "input_topics")), data, kafka_port)
+    click.echo(_STOPPED.format(data))
 
 
-def _fail(error: Exception, kafka: LocalBroker) -> NoReturn:
-    log.error("%s", error, exc_info=not isinstance(error, SwarmscopeError))
-    kafka.stop()
-    sys.stderr.flush()
-    os._exit(1)  # a stuck thread of Faust's would keep a failed worker alive
+def _runs_embedded(data: Path, is_asked: bool, cache: Path) -> bool:
+    if is_embedded(data):
+        return True
+    missing = None if is_asked else why_no_kafka(cache)
+    if has_kafka(data) and (is_asked or missing):
+        cause = f"{missing}. " if missing else ""
+        raise SwarmscopeError(f"{cause}{data} began with Kafka, and keeps it. To run --embedded, give another --data.")
+    if missing:
+        log.warning("Running without Kafka, as with --embedded: %s", missing)
+    return is_asked or bool(missing)
 
 
-@contextmanager
-def _alone_in(data: Path) -> Iterator[None]:
+def _run_embedded(settings: Settings, data: Path) -> None:
+    from swarmscope.embedded.clients import DashboardSource, GatewayTransport
+    from swarmscope.embedded.driver import Driver
+    from swarmscope.embedded.folder import Folder
+    from swarmscope.gateway.service import run_gateway
+    from swarmscope.pipeline.host import collect_seldom
+    from swarmscope.streams.health import serve_health
+
+    folder = Folder(data, settings)
+    with closing(folder.log):
+        driver = Driver(settings, folder.log)
+        parts: dict[str, Part] = {
+            "engine": driver.serve,
+            "dashboard": partial(_run_dashboard, settings, partial(DashboardSource, folder, driver.progress)),
+            "gateway": partial(run_gateway, settings, transport=GatewayTransport(folder)),
+        }
+        collect_seldom()
+        with serve_health(settings.metrics, driver.telemetry, [driver]):
+            run_until_signal(lambda stop: run_parts(parts, stop, partial(_announce, settings, data)))
+
+
+def _run_on_kafka(settings: Settings, data: Path, port: int) -> None:
+    from swarmscope.embeddings.backends import load_embedder
+    from swarmscope.gateway.service import run_gateway
+    from swarmscope.streams.worker import STAGES, run_worker
+
+    def leave(status: int) -> NoReturn:
+        """A stuck thread of Faust's would keep the process alive."""
+        kafka.stop()
+        with suppress(OSError):
+            click.echo(_STOPPED.format(data))
+        os._exit(status)
+
+    async def leave_if_nothing_can_be_saved(stop: asyncio.Event) -> None:
+        await stop.wait()
+        try:
+            kafka.require_running()
+        except SwarmscopeError:
+            kafka.kill()
+            leave(0)
+
+    async def run(stop: asyncio.Event) -> None:
+        leaving = asyncio.create_task(leave_if_nothing_can_be_saved(stop))
+        try:
+            await run_parts(parts, stop, partial(_announce, settings, data))
+        except SettingsError:
+            raise
+        except Exception as error:
+            log.error("%s", error, exc_info=not isinstance(error, SwarmscopeError))
+            leave(1)
+        leaving.cancel()
+
+    load_embedder(settings)  # fail on a missing model before Kafka is started
+    fetch_jars(settings.cache_dir)
+    kafka = LocalBroker(data / "kafka", settings.cache_dir, port)
+    settings = settings.model_copy(update={"broker": kafka.address})
+    parts: dict[str, Part] = {
+        "broker": partial(_run_broker, kafka),
+        "worker": lambda stop, on_ready: run_worker(settings, stop, STAGES, on_ready),
+        "dashboard": partial(_run_dashboard, settings, lambda: None),
+        "gateway": partial(run_gateway, settings),
+    }
+    log.info("Starting Apache Kafka")
+    run_until_signal(run)
+
+
+async def _run_broker(kafka: LocalBroker, stop: asyncio.Event, on_ready: Callable[[str], object]) -> None:
+    has_started = False
     try:
-        data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        held = FileLock(data / "up.lock").acquire(timeout=0)
-    except Timeout:
-        raise SwarmscopeError(f"another `swarmscope up` is using {data}: stop it, or give another --data") from None
-    except OSError as error:
-        raise SwarmscopeError(f"cannot keep data in {data}: {error.strerror}") from error
-    with held:
-        yield
+        kafka.launch()
+        while not stop.is_set():
+            if has_started:
+                kafka.require_running()
+            elif has_started := kafka.has_started():
+                on_ready(kafka.address)
+            await asyncio.sleep(_WATCH_SECONDS)
+    finally:
+        await asyncio.to_thread(kafka.stop)
+
+
+async def _run_dashboard(
+    settings: Settings, source: Callable[[], "Source | None"], stop: asyncio.Event, on_ready: Callable[[str], object]
+) -> None:
+    from swarmscope.dashboard.service import live_dashboard
+
+    async with live_dashboard(settings, stop, source()) as address:
+        on_ready(address)
+        await stop.wait()
 
 
 def _require_free(ports: dict[str, int]) -> None:
@@ -120,12 +202,11 @@ def _require_free(ports: dict[str, int]) -> None:
                 raise SwarmscopeError(f"{cause}; choose another port with --{name}-port") from None
 
 
-def _on_this_machine(settings: Settings, broker: str, data: Path) -> Settings:
-    """Settings that were written for a cluster, such as its login, do not fit this broker."""
-    fitting = settings.kafka.model_dump(include={"prefix", "input_topics", "activity_days", "activity_megabytes"})
+def _on_this_machine(settings: Settings, data: Path, kept: tuple[str, ...]) -> Settings:
+    """Settings that were written for a cluster, such as its login, do not fit here."""
+    fitting = settings.kafka.model_dump(include={*kept, "activity_days", "activity_megabytes"})
     return settings.model_copy(
         update={
-            "broker": broker,
             "kafka": KafkaSettings(partitions=1, **fitting),
             "gateway": settings.gateway.model_copy(update={"host": HOST}),
             "dashboard": settings.dashboard.model_copy(update={"host": HOST, "database": data / "dashboard.sqlite"}),
@@ -133,35 +214,11 @@ def _on_this_machine(settings: Settings, broker: str, data: Path) -> Settings:
     )
 
 
-async def _run(settings: Settings, kafka: LocalBroker, data: Path, stop: asyncio.Event) -> None:
-    """When one part ends, all do."""
-    from swarmscope.dashboard.service import live_dashboard
-    from swarmscope.gateway.service import run_gateway
-    from swarmscope.streams.worker import run_worker
-
-    async def serve_clients() -> None:
-        await ready.wait()  # or the first ask would find nobody to answer it
-        async with live_dashboard(settings, stop) as dashboard:
-            await run_gateway(settings, stop, lambda gateway: _announce(settings, data, dashboard, gateway))
-
-    ready = asyncio.Event()
-    worker = asyncio.create_task(run_worker(settings, stop, on_ready=ready.set))
-    clients = asyncio.create_task(serve_clients())
-    while not (await asyncio.wait([worker, clients], timeout=_WATCH_SECONDS, return_when=asyncio.FIRST_COMPLETED))[0]:
-        try:
-            kafka.require_running()
-        except SwarmscopeError as error:
-            _fail(error, kafka)  # nothing can be saved now, and the parts' own errors would bury the cause
-    stop.set()
-    if not ready.is_set():
-        clients.cancel()
-    for outcome in await asyncio.gather(worker, clients, return_exceptions=True):
-        if isinstance(outcome, Exception):
-            raise outcome
-
-
-def _announce(settings: Settings, data: Path, dashboard: str, gateway: str) -> None:
-    curl = f"curl -H 'Content-Type: application/json' {gateway}"
-    addresses = {"dashboard": dashboard, "gateway": gateway, "broker": settings.broker}
-    lines = _LINES.format(mode=settings.mode, data=data, curl=curl, **addresses)
+def _announce(settings: Settings, data: Path, addresses: dict[str, str]) -> None:
+    curl = f"curl -H 'Content-Type: application/json' {addresses['gateway']}"
+    if broker := addresses.get("broker"):
+        kind, variable = "on Kafka", f"SWARMSCOPE_BROKER={broker}"
+    else:
+        kind, variable = "embedded", f"SWARMSCOPE_DATA={shlex.quote(str(data))}"
+    lines = _LINES.format(kind=kind, mode=settings.mode, data=data, curl=curl, variable=variable, **addresses)
     click.echo(f"{lines}\n{_TOKEN}" if settings.gateway.token else lines)

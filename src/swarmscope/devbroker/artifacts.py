@@ -15,6 +15,7 @@ from swarmscope.schemas.errors import SwarmscopeError
 
 KAFKA_VERSION = "4.1.2"
 OLDEST_JAVA = 17
+_NO_MAVEN = "fetching Apache Kafka needs Maven, and `mvn` is not on PATH"
 _COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 
 log = logging.getLogger(__name__)
@@ -36,16 +37,29 @@ def find_java() -> str:
     raise BrokerUnavailableError(f"Apache Kafka needs Java {OLDEST_JAVA} or later, and none is on PATH or in JAVA_HOME")
 
 
+def why_no_kafka(cache: Path) -> str | None:
+    """What is missing for a start, if anything."""
+    try:
+        find_java()
+    except BrokerUnavailableError as error:
+        return str(error)
+    return None if _jars_in(cache).is_dir() or shutil.which("mvn") else _NO_MAVEN
+
+
+def _jars_in(cache: Path) -> Path:
+    return cache / f"kafka-{KAFKA_VERSION}"
+
+
 def fetch_jars(cache: Path) -> Path:
     """The folder of Kafka's jars. It appears whole or not at all."""
-    jars = cache / f"kafka-{KAFKA_VERSION}"
+    jars = _jars_in(cache)
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / "kafka.lock"):
         if jars.is_dir():
             return jars
         maven = shutil.which("mvn")
         if maven is None:
-            raise BrokerUnavailableError("fetching Apache Kafka needs Maven, and `mvn` is not on PATH")
+            raise BrokerUnavailableError(_NO_MAVEN)
         log.info("Fetching Apache Kafka %s into %s (first time only)", KAFKA_VERSION, jars)
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
             Path(scratch, "pom.xml").write_bytes(files(__package__).joinpath("pom.xml").read_bytes())

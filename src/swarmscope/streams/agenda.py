@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 from swarmscope.engine.timers import Quiet
 from swarmscope.streams.wire import Tick
 
+TICK_SECONDS = 5
+
 Waits = Mapping[str, Quiet | None]  # None for a swarm that has gone
 
 

@@ -5,24 +5,22 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from aiokafka.errors import KafkaError
 
 from swarmscope.engine import expiry
-from swarmscope.ingest.redaction import Redactor
 from swarmscope.schemas.errors import BadEventError, SwarmscopeError
 from swarmscope.settings import Settings
 from swarmscope.streams import wire
-from swarmscope.streams.agenda import Agenda
+from swarmscope.streams.agenda import TICK_SECONDS, Agenda
 from swarmscope.streams.engine_process import EngineProcess
 from swarmscope.streams.feed import Jump
 from swarmscope.streams.journal import Journal
 from swarmscope.streams.judging import NO_SWARM, Judging, Outcome, Work
 from swarmscope.streams.lanes import Share
 from swarmscope.streams.log_reader import Input
-from swarmscope.streams.outgoing import Outgoing
+from swarmscope.streams.outgoing import Outgoing, policy_message
 from swarmscope.streams.partition import Reach
 from swarmscope.streams.progress import Progress
 from swarmscope.streams.stage import Stage
@@ -30,7 +28,6 @@ from swarmscope.streams.telemetry import Telemetry
 
 R = TypeVar("R")
 
-_TICK_SECONDS = 5
 _IDLE_RECORDS = 1000  # ticks that may pass before an unchanged partition saves its position
 
 log = logging.getLogger(__name__)
@@ -67,8 +64,7 @@ class Detect(Stage):
         return [self.topics.internal]
 
     async def begin(self) -> None:
-        policy = self.settings.with_swarm_names(Redactor(self.settings.redaction).name).policy(datetime.now(UTC))
-        await self.send([Outgoing(self.topics.status, "policy", policy.model_dump_json().encode())])
+        await self.send([policy_message(self.settings)])
 
     async def open(self, partition: Any) -> int:
         number = partition.partition
@@ -118,7 +114,7 @@ class Detect(Stage):
 
     async def upkeep(self) -> None:
         now, partitions = time.monotonic(), self.lanes.backlogs
-        if due := [partition for partition in partitions if now >= self._ticked.get(partition, 0) + _TICK_SECONDS]:
+        if due := [partition for partition in partitions if now >= self._ticked.get(partition, 0) + TICK_SECONDS]:
             self._ticked |= dict.fromkeys(due, now)
             await self.send(Outgoing(topic, None, wire.encode(wire.Tick(time.time())), number) for topic, number in due)
         if now >= self._saved_at + self.settings.worker.checkpoint_seconds:

@@ -3,9 +3,13 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from swarmscope.bus.connection import partition_of
+from swarmscope.bus.topics import Topics
+from swarmscope.ingest.redaction import Redactor
+from swarmscope.settings import Settings
 from swarmscope.streams.log_reader import Input
 
 
@@ -17,6 +21,11 @@ class Outgoing(NamedTuple):
 
 
 Convert = Callable[[Sequence[Input]], Iterator[list[Outgoing]]]
+
+
+def policy_message(settings: Settings) -> Outgoing:
+    policy = settings.with_swarm_names(Redactor(settings.redaction).name).policy(datetime.now(UTC))
+    return Outgoing(Topics(settings).status, "policy", policy.model_dump_json().encode())
 
 
 async def deliver(producer: Any, messages: Iterable[Outgoing]) -> None:
@@ -31,11 +40,14 @@ async def deliver(producer: Any, messages: Iterable[Outgoing]) -> None:
             numbers = sorted(await producer.partitions_for(topic))
             partition = partition_of(encoded, numbers, numbers)
         by_partition[topic, partition] += [(encoded, value) for value in values]
-    receipts = [
-        await producer.send_batch(batch, topic, partition=partition)
-        for (topic, partition), records in by_partition.items()
-        for batch in _batches(producer, records)
-    ]
+    receipts = []
+    try:
+        for (topic, partition), records in by_partition.items():
+            for batch in _batches(producer, records):
+                receipts.append(await producer.send_batch(batch, topic, partition=partition))
+    except BaseException:
+        asyncio.gather(*receipts, return_exceptions=True)  # or asyncio would log each that fails too
+        raise
     await asyncio.gather(*receipts)
 
 

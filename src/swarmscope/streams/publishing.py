@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from swarmscope.bus.sender import Sender
 from swarmscope.schemas.events import Event
@@ -15,7 +15,19 @@ _BATCH = 500
 
 async def publish(items: Iterable[Event | Rejected], settings: Settings) -> None:
     """Returns once Kafka has acknowledged everything. What was rejected goes to the topic for that."""
-    sender, loop, room = Sender(settings, _DELIVERY_SECONDS), asyncio.get_running_loop(), threading.Semaphore(_BATCH)
+    sender = Sender(settings, _DELIVERY_SECONDS)
+    try:
+        await sender.send([])
+        await send_as_read(items, sender.send)
+    finally:
+        await sender.close()
+
+
+async def send_as_read(
+    items: Iterable[Event | Rejected], send: Callable[[Sequence[Event | Rejected]], Awaitable[None]]
+) -> None:
+    """Reading a pipe can block for long, and what was read before must be on its way meanwhile."""
+    loop, room = asyncio.get_running_loop(), threading.Semaphore(_BATCH)
     queue: asyncio.Queue[Event | Rejected | Exception | None] = asyncio.Queue()
 
     def read() -> None:
@@ -29,17 +41,12 @@ async def publish(items: Iterable[Event | Rejected], settings: Settings) -> None
         if not loop.is_closed():
             loop.call_soon_threadsafe(queue.put_nowait, ending)
 
-    try:
-        await sender.send([])
-        # Reading a pipe can block for long, and what was read before must be on its way meanwhile.
-        threading.Thread(target=read, daemon=True).start()
-        while True:
-            batch = [await queue.get(), *(queue.get_nowait() for _ in range(queue.qsize()))]
-            await sender.send([item for item in batch if isinstance(item, Event | Rejected)])
-            room.release(len(batch))
-            if isinstance(batch[-1], Exception):
-                raise batch[-1]
-            if batch[-1] is None:
-                return
-    finally:
-        await sender.close()
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        batch = [await queue.get(), *(queue.get_nowait() for _ in range(queue.qsize()))]
+        await send([item for item in batch if isinstance(item, Event | Rejected)])
+        room.release(len(batch))
+        if isinstance(batch[-1], Exception):
+            raise batch[-1]
+        if batch[-1] is None:
+            return

@@ -11,7 +11,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from swarmscope.detectors.coherence import CoherenceVerdict
-from swarmscope.engine.open_incidents import Incidents
+from swarmscope.engine.incidents import all_open
 from swarmscope.engine.state import SwarmState
 from swarmscope.schemas.records import Alert, Metrics, Record
 from swarmscope.schemas.worker_settings import MetricsSettings
@@ -45,9 +45,8 @@ class SwarmGauges(Collector):
         self._incidents: dict[str, dict[str, tuple[str, str]]] = {}
 
     def adopt(self, name: str, state: SwarmState) -> None:
-        runs = (state.peek(key)[Incidents].open for key in state.scope_keys() if key[0] == "run")
         with self._lock:
-            self._incidents[name] = {one.id: (one.detector, one.severity) for some in runs for one in some}
+            self._incidents[name] = {one.id: (one.detector, one.severity) for _, one in all_open(state)}
             if self._incidents[name]:
                 self._label(name)
 
