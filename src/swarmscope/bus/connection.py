@@ -7,13 +7,13 @@ from contextlib import asynccontextmanager
 from functools import lru_cache
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError, NodeNotReadyError
 from aiokafka.partitioner import DefaultPartitioner, murmur2
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_fixed
 
-from swarmscope.bus.headers import tolerate_any_header
+from swarmscope.bus.headers import TolerantConsumer
 from swarmscope.bus.tokens import TokenError, Tokens
 from swarmscope.schemas.addresses import is_loopback
 from swarmscope.schemas.errors import SettingsError, SwarmscopeError
@@ -22,8 +22,6 @@ from swarmscope.settings import Settings
 
 METADATA_MS = 10_000  # how soon a reader notices added partitions
 _IS_IT_RUNNING = "Check that it is running, or start one with `swarmscope up`."
-
-tolerate_any_header()
 
 
 class BrokerError(SwarmscopeError):
@@ -124,7 +122,7 @@ def new_reader(settings: Settings, **options: Any) -> Any:
     """A consumer outside any group, for partitions that are assigned by hand."""
     defaults = {"auto_offset_reset": "earliest", "isolation_level": "read_committed", "fetch_max_wait_ms": 100}
     defaults["metadata_max_age_ms"] = METADATA_MS
-    return AIOKafkaConsumer(**client_options(settings), enable_auto_commit=False, **defaults | options)
+    return TolerantConsumer(**client_options(settings), enable_auto_commit=False, **defaults | options)
 
 
 @asynccontextmanager
