@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, suppress
+from typing import Any
 
 from swarmscope.schemas.errors import SwarmscopeError
 
@@ -23,7 +24,8 @@ async def run_parts(parts: Mapping[str, Part], stop: asyncio.Event, announce: Ca
         stack.callback((stopping := asyncio.create_task(stop.wait())).cancel)
         for name, part in parts.items():
             stack.push_async_callback((kept := _Kept(name, part)).stop)
-            await asyncio.wait([kept.address, kept.task, stopping], return_when=asyncio.FIRST_COMPLETED)
+            outcomes: list[asyncio.Future[Any]] = [kept.address, kept.task, stopping]
+            await asyncio.wait(outcomes, return_when=asyncio.FIRST_COMPLETED)
             if stop.is_set() or kept.task.done():
                 return
             addresses[name] = kept.address.result()

@@ -64,7 +64,7 @@ class Driver:
         self._judge()
 
     def _run(self, should_stop: Callable[[], bool]) -> None:
-        every = {
+        every: dict[Callable[[], None], float] = {
             self.tick: TICK_SECONDS,
             self.save: self._settings.worker.checkpoint_seconds,
             lambda: self._log.expire(self._kept): _EXPIRY_SECONDS,
@@ -95,8 +95,8 @@ class Driver:
         self._judge()
         return True
 
-    def tick(self, now: float | None = None) -> None:
-        if self._agenda.due_for(tick := wire.Tick(now or time.time()), ()):
+    def tick(self) -> None:
+        if self._agenda.due_for(tick := wire.Tick(time.time()), ()):
             self._log.append([Outgoing(TOPICS.internal, None, wire.encode(tick))])
             self._judge()
 

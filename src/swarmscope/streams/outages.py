@@ -57,7 +57,7 @@ class Outages:
         """Returns once Kafka answers. The time until then is no stall."""
         retrying = AsyncRetrying(retry=retry_if_exception(is_outage), wait=wait_fixed(1))
         async with self._waiting:
-            reaching = asyncio.create_task(retrying(self._reach))
+            reaching: asyncio.Task[None] = asyncio.create_task(retrying(self._reach))
             try:
                 while not (await asyncio.wait([reaching], timeout=_PATIENCE_SECONDS))[0]:
                     if not self.is_under_way:

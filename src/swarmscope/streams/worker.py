@@ -55,7 +55,7 @@ async def run_worker(
         telemetry.engines += [engine.metrics for engine in engines]
         for host in filter(None, (*engines, second)):  # a broken rule stops the start without a wait for the model
             await asyncio.to_thread(host.wait_until_loaded)
-        convert = second and partial(second.iterate, operator.call)
+        convert: Convert | None = partial(second.iterate, operator.call) if second else None
         if "intake" in names and not second:
             convert = await asyncio.to_thread(load)
         makers: list[Callable[[], Stage]] = []
