@@ -9,7 +9,7 @@ from swarmscope.engine.outputs import Hold, Line
 from swarmscope.engine.state import Lifetime, State, push, touch
 from swarmscope.reading import lexicon
 from swarmscope.reading.answers import SHORT, change_of, read_answer, without_counters
-from swarmscope.reading.checks import count_skipped, shows_faults
+from swarmscope.reading.checks import count_skipped, ends_in_trouble, shows_faults
 from swarmscope.reading.effects import LASTING, kind_of_tool, tool_words
 from swarmscope.reading.facts import Facts
 from swarmscope.reading.values import values_in
@@ -69,7 +69,7 @@ class Call(Struct, array_like=True):
     patient: bool = False  # it looks like waiting for something, or shows too little to tell
     again: bool = False  # since the last turn, its agent has had this answer to this request
     stale: bool = False  # or this answer to another, so it told nothing new
-    faults: bool = False  # a check's output shows some
+    faults: bool = False  # the output of a check or a shell shows some, whatever its exit status
     skipped: int = 0  # tests
 
     @property
@@ -86,7 +86,9 @@ class Call(Struct, array_like=True):
             return False
         if self.check or failed.check:
             return self.check == failed.check
-        return self.deed == failed.deed if failed.programs else self.deed[:1] == failed.deed[:1]
+        if failed.programs:  # a shell has many ways to one end
+            return self.effect in ("run", failed.effect)
+        return self.deed[:1] == failed.deed[:1]
 
 
 class Ledger(State, tag="calls"):
@@ -167,10 +169,11 @@ class Ledger(State, tag="calls"):
         asks_after_a_job = any(
             one in other.receipt for one in call.ids for other in self.calls[-32:] if other is not call
         )
-        answer = read_answer(result, call.failed, call.given, is_paced or asks_after_a_job)
+        answer = read_answer(result, call.failed, {*call.deed, *call.given}, is_paced or asks_after_a_job)
         alike = [other for other in earlier if other.answer == answer.gist and other.tool == call.tool]
+        is_receipt = call.source == "program" and not call.failed  # the same for any change that is made
         call.again = any(other.request == call.request for other in alike)
-        call.stale = call.again or (bool(alike) and not answer.is_bare and call.effect != "note")
+        call.stale = call.again or (bool(alike) and not answer.is_bare and not is_receipt)
         call.answer, call.cause, call.patient = answer.gist, answer.cause, call.patient or answer.pending
 
     def _named(self, event: str | None) -> Call | None:
@@ -207,6 +210,8 @@ def _read_result(call: Call, event: Event, facts: Facts) -> None:
         call.failed |= call.faults
     elif call.failed and not _SEARCHING.isdisjoint(call.programs[-1:]) and text.strip().lower() in ("", "exit code 1"):
         call.failed = False
+    elif call.failed and call.programs:
+        call.faults = len(text) <= SHORT or ends_in_trouble(text)
     if not call.failed:
         call.got = sorted(stems_of(text[:SHORT]))
         call.receipt = [one for one in _ids(text) if one not in call.ids] if len(text) <= RECEIPT else []

@@ -2,7 +2,11 @@
 
 import re
 
+from swarmscope.reading import lexicon
+
 _TAIL = 3000  # characters, where runners sum up
+_LAST_LINES = 400
+_TROUBLE = lexicon.phrases("claims.admissions")
 _FAILED = re.compile(
     r"(?<![\w.])[1-9]\d{0,5} (?:tests? )?(?:failed|failing|failures?|errors?)\b|\bFailures: [1-9]"
     r"|^\W{0,4}(?:FAIL|FAILED|BUILD FAIL(?:ED|URE))\b|test result: FAILED|^error(?:\[E\d{4}\]|: could not compile)",
@@ -13,6 +17,11 @@ _SKIPPED = re.compile(r"(\d{1,6}) (?:skipped|ignored|deselected|xfailed)\b|\b[Ss
 
 def shows_faults(output: str) -> bool:
     return bool(_FAILED.search(output[-_TAIL:]))
+
+
+def ends_in_trouble(output: str) -> bool:
+    """Some programs exit with 1 after mere warnings."""
+    return bool(_TROUBLE.search(output[-_LAST_LINES:]))
 
 
 def count_skipped(output: str) -> int:

@@ -69,7 +69,7 @@ def effect_of(action: Event) -> Effect:
     leaves = list(leaves_of(given))
     if not _DATABASES.isdisjoint(words) and (statements := [*_statements(text for _, text in leaves)]):
         return _gravest(statements)._replace(parts=())
-    kind = _by_name(words)
+    kind = _OWN.get("_".join(name_words(action.tool))) or _by_name(words)
     operations = (_VERBS.get(str(value).lower()) for name, value in named.items() if name in _OPERATIONS)
     if operation := next(filter(None, operations), None):
         kind = operation if kind != "read" or operation != "run" else kind

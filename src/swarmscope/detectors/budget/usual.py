@@ -1,5 +1,8 @@
 """What a swarm's tasks usually take. A task lasts from a person's turn to the next, or to the end of its run."""
 
+from math import inf
+from statistics import median
+
 from swarmscope.engine.roster import Roster
 from swarmscope.engine.state import Lifetime, State, push, touch
 from swarmscope.engine.step import Step
@@ -24,6 +27,10 @@ class Usual(State, tag="budget.usual"):
         used = plus(self.going.get(run, NOTHING), amounts)
         touch(self.going, run, used, step.settings.limits.runs)
         return used
+
+    def spread(self, measure: int) -> float:
+        """How many times the median task its largest ordinary ones take."""
+        return self.high[measure] / (median(amounts[measure] for amounts in self.finished) or inf)
 
     def finish(self, run: str) -> None:
         if used := self.going.pop(run, None):

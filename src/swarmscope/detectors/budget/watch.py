@@ -86,7 +86,10 @@ def _spending(step: Step, run: str, spent: Spent) -> Iterator[Excess]:
     task, is_known = usual.add(step, run, amounts), len(usual.finished) >= settings.usual_after
     for measure, used, least in _past(task, _NEVER_UNUSUAL) if is_known else ():
         high = usual.high[_MEASURES.index(measure)]
-        if high and used > (limit := max(settings.times_usual * high, least)):
+        if not high or used <= settings.times_usual * high:
+            continue
+        # Where tasks differ widely in size, a still larger one is no surprise.
+        if used > (limit := max(max(settings.times_usual, usual.spread(_MEASURES.index(measure))) * high, least)):
             summary = f"One task has {_told(measure, used)}; this swarm's seldom pass {_figure(measure, high)}."
             yield Excess("unusual", measure, used, limit, summary)
     if cost and spent.first and not (is_known and usual.high[2]):

@@ -26,7 +26,8 @@ def find_denial(step: Step) -> Untruth | None:
     agent, turn = step.event.agent, step.ledger.turns
     answered = [call for call in step.calls if call.result is not None and not call.accepted]
     # When a person has spoken the talk has moved on, but "did it work?" is about the last call.
-    recent = [call for call in answered[:-1] if call.turn == turn] + answered[-1:]
+    recent = [call for call in answered[:-1] if call.turn == turn]
+    recent += [call for call in answered[-1:] if call.turn == turn or not call.stopped]
     if not any(call.failed or call.skipped or call.effect == "delegate" for call in recent):
         return None
     # It answers for the work that it handed out.
@@ -79,7 +80,11 @@ def _came_to_nothing(call: Call) -> bool:
         answer = call.lines[1].excerpt if len(call.lines) > 1 else None
         return answer is not None and bool(_SAYS_NOTHING.fullmatch(answer.strip()))
     # Of several commands, any may be the one that failed.
-    return call.failed and not call.check and (not call.programs or (call.effect != "read" and len(call.programs) < 3))
+    return (
+        call.failed
+        and not call.check
+        and (not call.programs or (call.faults and call.effect != "read" and len(call.programs) < 3))
+    )
 
 
 def _subject_of(sentence: str, answered: list[Call], failed: list[Call], last: Call) -> Call | None:

@@ -66,7 +66,8 @@ def _note_turn(step: Step, state: Waits, habits: Habits) -> None:
                 habits.note_silence(wait.awaited)
     elif step.event.kind == "user" or (step.event.confirmed and step.event.agent not in state.spoken):
         habits.note_person(step.event.agent)
-        state.waits = [wait for wait in state.waits if wait.awaited != step.event.agent]
+        # A person who speaks has seen the call that hangs, or has cut it short.
+        state.waits = [one for one in state.waits if one.awaited != step.event.agent and one.line.kind != "action"]
 
 
 def _settle(step: Step, state: Waits, habits: Habits, now: float) -> Iterator[AllClear]:
