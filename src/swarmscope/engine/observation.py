@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import get_args
+from typing import Any
 
 from msgspec import Struct
 
@@ -11,26 +11,6 @@ from swarmscope.engine.state import Array, pack
 from swarmscope.engine.words import Lexis, lexis_of
 from swarmscope.reading.words import split_words
 from swarmscope.schemas.events import Event
-from swarmscope.schemas.phrases import InterruptType, Phrase, Urgency
-
-SOUNDS_ORDINARY = 0.15  # a `Signals.complaint` of this, or less
-
-
-class InterruptMatch(Struct):
-    phrase: str
-    type: InterruptType
-    confidence: float
-    urgency: Urgency
-    match: float
-    mild: bool = False  # a correction, or a doubt that is none too clear
-    aside: bool = False  # the rest of the turn shows that it is not about the work in hand
-
-    @classmethod
-    def of(cls, phrase: Phrase, match: float) -> "InterruptMatch":
-        return cls(phrase.text, phrase.type, phrase.confidence, phrase.urgency, match)
-
-    def rank(self) -> tuple[int, float, float]:
-        return get_args(Urgency).index(self.urgency), self.confidence, self.match
 
 
 class Passage(Struct, array_like=True):
@@ -46,14 +26,15 @@ class Signals(Struct, omit_defaults=True):
 
     vector: Array | None = None
     courtesy: float = 0.0
-    interrupt: InterruptMatch | None = None
-    complaint: float = 0.0  # how much a user's turn sounds like one, from 0 to 1
     passages: list[Passage] = []
     judged_balance: float | None = None
     judge_error: str | None = None
     unread: str | None = None  # the language of a text that the model cannot read, and so has no vector
     text_key: str = ""  # with protected text: the key of its placeholders, unless that is `redaction.key`
     by_detector: dict[str, bytes] = {}  # what each one's `intake` worked out, packed
+    # Only in stored records:
+    interrupt: Any = None
+    complaint: float = 0.0
 
     def __post_init__(self) -> None:
         """Records of 0.1 and 0.2 have fields of their own for two detectors."""
