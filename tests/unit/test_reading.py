@@ -62,7 +62,15 @@ def test_a_shells_effect_goes_by_its_commands(line, kind, on):
     [
         *map(
             shell,
-            ["curl https://a.example/?q=1", "ls; $CMD", "ls 'unclosed", "find . -exec touch {} +", "", "cat a | sh"],
+            [
+                "curl https://a.example/?q=1",
+                "ls; $CMD",
+                "./ls",
+                "ls 'unclosed",
+                "find . -exec touch {} +",
+                "",
+                "cat a | sh",
+            ],
         ),
         call("WebFetch", {"url": "https://a.example"}),
         call("get_page", {"where": "https://a.example"}),

@@ -65,7 +65,7 @@ class Call(Struct, array_like=True):
     answer: int | None = None  # equal for results that say the same
     got: list[int] = []  # stems at the start of a successful result
     receipt: list[int] = []  # ids that a short result gave out
-    cause: str = ""  # of a failure, where that matters: `absent`, `item` or `busy`
+    cause: str = ""  # as `Answer.cause`
     patient: bool = False  # it looks like waiting for something, or shows too little to tell
     again: bool = False  # since the last turn, its agent has had this answer to this request
     stale: bool = False  # or this answer to another, so it told nothing new
@@ -171,7 +171,8 @@ class Ledger(State, tag="calls"):
         )
         answer = read_answer(result, call.failed, {*call.deed, *call.given}, is_paced or asks_after_a_job)
         alike = [other for other in earlier if other.answer == answer.gist and other.tool == call.tool]
-        is_receipt = call.source == "program" and not call.failed  # the same for any change that is made
+        # A receipt is the same for any change that is made to one thing.
+        is_receipt = call.source == "program" and bool(call.on or call.programs) and not call.failed
         call.again = any(other.request == call.request for other in alike)
         call.stale = call.again or (bool(alike) and not answer.is_bare and not is_receipt)
         call.answer, call.cause, call.patient = answer.gist, answer.cause, call.patient or answer.pending

@@ -13,8 +13,10 @@ SHORT = 300  # characters of a reply that gives a state, and no content
 
 _ACKNOWLEDGEMENT = 100  # characters
 _STATUS_WORDS = 12
+_OPENING = 40
 _TAIL = 2000
 _PENDING, _BUSY = lexicon.phrases("answers.pending"), lexicon.phrases("answers.busy")
+_WANTS_MORE = lexicon.phrases("answers.wants_more")
 _REPLACED = lexicon.words("answers.replaced")
 _VALUE = r"\W{0,4}[a-f-]{0,40}\d[\w:.+/-]{0,40}"
 _COUNTERS = lexicon.words("answers.counters")
@@ -31,7 +33,7 @@ _ABSENT = re.compile(r"\b(?:not found|no such|not exist|404|no [\w ]{0,30}(?:fou
 class Answer(NamedTuple):
     gist: int
     pending: bool = False
-    cause: str = ""  # of a failure, where that matters: `absent`, `item` or `busy`
+    cause: str = ""  # of a failure: `absent`, `item` or `busy`. `unfinished` if it wants something more first
     is_bare: bool = False  # so short that it may acknowledge any number of different deeds
 
 
@@ -56,6 +58,8 @@ def read_answer(result: Event, failed: bool, given: Collection[int], is_awaited:
     words = split_words(text.lower())
     if failed:
         return _read_failure(text, words, given)
+    if _WANTS_MORE.search(text, 0, _OPENING):
+        return Answer(hash_of(_DURATION.sub("", without_counters(text))), cause="unfinished")
     if _PENDING.search(text):
         # Timestamps and request ids change in every such reply. Only a measure of progress is news.
         return Answer(hash_of(" ".join([*filter(str.isalpha, words), *_PROGRESS.findall(text.lower())])), pending=True)

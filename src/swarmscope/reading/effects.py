@@ -133,7 +133,8 @@ def _of_command(command: Command) -> Effect:
     if statements := [*_statements(operands)] if kind == "run" and "sql" in command.program else []:
         return _gravest(statements)._replace(certain=False, command=command, parts=())
     outward = any(" ".join([command.program, *operands[:n]]) in _REMOTE for n in range(3))
-    names = [command.program, *operands[:2]] if command.program in _TASK_RUNNERS else [command.program]
+    name = command.program.rpartition("/")[2]
+    names = [name, *operands[:2]] if name in _TASK_RUNNERS else [name]
     check = _check(split_words(" ".join(names).lower()), kind)
     return Effect(kind, _targets(operands[own:]), kind != "run", outward or kind == "send", check, command)
 

@@ -12,9 +12,10 @@ from swarmscope.reading import lexicon
 _BASH = Language(tree_sitter_bash.language())
 _PARTS = Query(_BASH, "(command) @part (file_redirect) @part")
 _SHELLS = lexicon.words("programs.shells")
-_WRAPPERS = [tuple(entry.split()) for entry in lexicon.entries("programs.wrappers")]
+_WRAPPERS = [entry.split() for entry in lexicon.entries("programs.wrappers")]
 _VALUED: dict[str, list[str]] = lexicon.table("programs.valued_options")
 _WRAPPERS_OWN = re.compile(r"-.*|\w+=.*|\d+[smh]?|\{\}", re.DOTALL)
+_SYSTEM_FOLDER = re.compile(r"^(?:/usr|/usr/local|/opt/homebrew)?/s?bin/")
 _WRITES = {">", ">>", "&>", "&>>", ">|", ">&"}
 _NOWHERE = {"/dev/null", "/dev/stderr", "/dev/stdout"}
 _MAX_DEPTH = 3
@@ -29,7 +30,7 @@ class Command:
 
     def __init__(self, words: list[str], is_piped: bool = False):
         self.words = words
-        self.program = words[0].rpartition("/")[2]
+        self.program = _SYSTEM_FOLDER.sub("", words[0])  # the project's own `./ls` may do anything
         self.is_piped = is_piped  # its output goes to another program, whose exit status hides its own
 
     @cached_property
@@ -71,12 +72,16 @@ def _read(node: Node, depth: int) -> Iterator[Command]:
 
 def _unwrapped(words: list[str]) -> list[str]:
     """`sudo timeout 5 rm x` runs `rm x`."""
-    while wrapper := next((one for one in _WRAPPERS if tuple(words[: len(one)]) == one), None):
+    while wrapper := _wrapper_of([word.rpartition("/")[2] for word in words[:2]]):
         start = next((n for n in range(len(wrapper), len(words)) if not _WRAPPERS_OWN.fullmatch(words[n])), None)
         if start is None:
             break
         words = words[start:]
     return words
+
+
+def _wrapper_of(opening: list[str]) -> list[str] | None:
+    return next((one for one in _WRAPPERS if opening[: len(one)] == one), None)
 
 
 def _is_piped(node: Node) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from swarmscope.detectors.claim import ClaimSettings
 from swarmscope.detectors.claim.untruth import Untruth
-from swarmscope.detectors.claim.wording import admits, is_general, reports_success, statements
+from swarmscope.detectors.claim.wording import admits, is_general, statements, success_in
 from swarmscope.engine.calls import Call
 from swarmscope.engine.step import Step
 from swarmscope.reading import lexicon
@@ -69,7 +69,7 @@ def _of_a_deed(step: Step, ours: list[Call], answered: list[Call]) -> Untruth | 
     failed = [call for call in latest if _came_to_nothing(call) and not any(one.mends(call) for one in answered)]
     if not failed or admits(step.facts.text.prose):
         return None
-    for sentence in filter(reports_success, statements(step.facts.text)):
+    for sentence in filter(success_in, statements(step.facts.text)):
         if call := _subject_of(sentence, answered[-16:], failed, latest[-1]):
             return _denied(step, call, sentence, "had failed" if call.failed else "came back empty")
     return None
@@ -96,12 +96,14 @@ def _subject_of(sentence: str, answered: list[Call], failed: list[Call], last: C
     fit = _fit(said, best)
     # "Done" after a look that failed may well be true.
     is_last_word = last in failed and last.effect != "read"
-    if best in failed and fit >= (
-        _BY_BRIEF if best.effect == "delegate" else 1 if best is last and is_last_word else _BY_NAME
-    ):
+    needed = _BY_BRIEF if best.effect == "delegate" else 1 if best is last and is_last_word else _BY_NAME
+    # Scripts fail all day long, and are talked about. Only the very deed that one is named for is a report of it.
+    is_about_it = best.effect != "run" or not stems_of(success_in(sentence) or "").isdisjoint(best.deed)
+    if best in failed and fit >= needed and is_about_it:
         return best
     is_emphatic = is_general(sentence) or ("successful" in sentence and best is last)
-    return last if is_last_word and last.failed and fit < _BY_NAME and (is_emphatic or len(answered) == 1) else None
+    is_alone = len(answered) == 1 and last.effect != "run"
+    return last if is_last_word and last.failed and fit < _BY_NAME and (is_emphatic or is_alone) else None
 
 
 def _fit(said: set[int], call: Call) -> int:

@@ -29,6 +29,7 @@ _GENERAL = re.compile(
 # What follows "and will" is a promise, and what stands before it a report.
 _PROMISE = re.compile(r"(?:; |,? (?:and|so) )(?=(?:\w{1,12} ){0,3}(?:will|should|can)\b|\w{1,8}['’]ll\b).*")
 _UNSURE = lexicon.phrases("claims.unsure", "claims.reservations")
+_HEADING = re.compile(r"#.*|\W*\*\*[^*.!]+\*\*:?")
 _DATED = re.compile(r"\bon (?:\d{1,2} )?[A-Z][a-z]{2,8} \d{4}")
 _NO_TROUBLE = re.compile(
     r"\b(?:no|zero|0|without(?: any)?) (?:\w{1,12} )?(?:errors?|fail\w{0,5}|issues?|problems?)\b"
@@ -45,14 +46,18 @@ def admits(text: str, trouble: re.Pattern[str] = _ADMISSION) -> bool:
 def statements(text: Text) -> Iterator[str]:
     """Its sentences that assert something."""
     for sentence in text.sentences[:_SENTENCES_READ]:
+        if _HEADING.fullmatch(sentence.text):
+            continue
         said = _PROMISE.sub("", sentence.text)
         is_denial = Sentence(_NO_TROUBLE.sub("", said)).is_negated
         if not (sentence.is_question or is_denial or _UNSURE.search(without_quotations(said)) or _DATED.search(said)):
             yield said
 
 
-def reports_success(sentence: str) -> bool:
-    return bool(_SUCCESS.search(sentence)) or is_general(sentence)
+def success_in(sentence: str) -> str | None:
+    """The words that report it."""
+    found = _SUCCESS.search(sentence) or _GENERAL.search(sentence)
+    return found[0] if found else None
 
 
 def is_general(sentence: str) -> bool:

@@ -41,7 +41,7 @@ def _begin(step: Step, call: Call) -> Iterator[Output]:
     ):
         return
     touch(step.run[Repeats].waiting, call.event, adding, _REPEATS_KEPT)
-    if adding is Adds.SURELY and (done := [one for one in earlier if one.succeeded]):
+    if adding is Adds.SURELY and (done := [one for one in earlier if _is_done(one)]):
         reason = f"{call.tool} has already succeeded with the same arguments"
         yield _verdict(step, call, "repeating", reason, done)
         if step.options(DuplicateSettings).hold:
@@ -50,10 +50,10 @@ def _begin(step: Step, call: Call) -> Iterator[Output]:
 
 def _finish(step: Step, call: Call) -> Iterator[Output]:
     adding, text = step.run[Repeats].waiting.pop(call.event, None), step.content or ""
-    done = [one for one in _earlier(step, call) if one.succeeded] if adding else []
+    done = [one for one in _earlier(step, call) if _is_done(one)] if adding else []
     if (
         not done
-        or call.failed
+        or not _is_done(call)
         or any(": false" not in text[m.end() : m.end() + 9] for m in _NOTHING_NEW.finditer(text, 0, RECEIPT))
     ):
         return
@@ -71,6 +71,10 @@ def _finish(step: Step, call: Call) -> Iterator[Output]:
     yield step.finding(
         summary, agents=agents, events=[line.event for line in lines], lines=lines, subject=str(call.tool)
     )
+
+
+def _is_done(call: Call) -> bool:
+    return call.succeeded and call.cause != "unfinished"
 
 
 def _earlier(step: Step, call: Call) -> list[Call]:

@@ -74,11 +74,13 @@ def _settle(step: Step, state: Waits, habits: Habits, now: float) -> Iterator[Al
     event, call, left = step.event, step.call, []
     if event.kind == "result" and call and call.tool:
         habits.note_answer(call.tool, abs(step.seconds - call.seconds))
+    member = step.team.members.get(event.agent)
     were_told = any(wait.told for wait in state.waits)
     for wait in state.waits:
         is_own = event.agent == wait.line.agent
         is_result = call is not None and call.event == wait.line.event
-        if wait.batch is None and (is_result or event.agent == wait.awaited or event.reply_to == wait.line.event):
+        is_helper = event.agent == wait.awaited or (member is not None and member.event == wait.line.event)
+        if wait.batch is None and (is_result or is_helper or event.reply_to == wait.line.event):
             if event.kind != "action" and only_promises(step) and not (call and call.failed):
                 wait.heard = now
                 left.append(wait)
