@@ -9,7 +9,6 @@ from swarmscope.embeddings.base import Embedder
 from swarmscope.embeddings.static import StaticEmbedder
 from swarmscope.engine.declaration import resolve
 from swarmscope.engine.observation import Observation, Passage, Signals
-from swarmscope.engine.protected.briefs import passages_of
 from swarmscope.ingest.batches import batched
 from swarmscope.ingest.redaction import Redactor
 from swarmscope.schemas.events import Event
@@ -33,14 +32,13 @@ class _Needs:
     def __init__(self, settings: Settings, hooks: dict[str, IntakeHook]):
         self.kinds = {"message", "action", "user", "goal", *(_KNOWLEDGE if settings.competence.enabled else ())}
         self.hooks = hooks
-        self.is_judged = bool(settings.trust.enabled)
         self._failed: set[str] = set()
-        running = (detector for detector, section in settings.detectors() if section.enabled)
+        running = (detector for detector, section in settings.detectors() if section.enabled or detector.screen)
         self._splitters = [(detector, resolve(detector.passages)) for detector in running if detector.passages]
 
     def passages(self, event: Event) -> list[tuple[str, str]]:
         """Each text, with the detector that asked for it."""
-        wanted = [(text, "") for text in passages_of(event)] if event.protected else []
+        wanted: list[tuple[str, str]] = []
         for detector, split in self._splitters:
             try:
                 texts = split(event) if event.kind in detector.kinds else ()
@@ -65,11 +63,6 @@ class Preparer:
             for model in (embedder, self._full)
         }
         self._notices = UnreadNotices()
-        self._judge = None
-        if settings.judge.url:
-            from swarmscope.signals.judge import Judge  # its HTTP client is slow to load
-
-            self._judge = Judge(settings.judge)
         redactor = Redactor(settings.redaction)
         self._text_key = "" if settings.redaction.key else redactor.key
         hooks = self._start_hooks(settings)
@@ -102,12 +95,7 @@ class Preparer:
         ]
         self._embed([o for o in observations if o.event.kind not in _KNOWLEDGE], self._embedder)
         self._embed([o for o in observations if o.event.kind in _KNOWLEDGE], self._full)
-        spoken = [o for o in observations if o.event.kind in ("user", "message") and (o.event.text or "").strip()]
         self._run_hooks(observations)
-        unrated = [o for o in spoken if self._judge and o.event.balance is None and self._needs(o.event).is_judged]
-        if self._judge and unrated:
-            for turn, rating in zip(unrated, self._judge.rate([o.event.text or "" for o in unrated]), strict=True):
-                turn.signals.judged_balance, turn.signals.judge_error = rating
         return observations
 
     def _run_hooks(self, observations: list[Observation]) -> None:

@@ -8,15 +8,16 @@ from swarmscope.detectors.competence import CompetenceSettings, CompetenceVerdic
 from swarmscope.detectors.competence.memories import Memories, Retrieved
 from swarmscope.detectors.competence.record import FEEDBACK_KEPT, TrackRecord
 from swarmscope.engine.outputs import AllClear, Finding, Output, rounded
-from swarmscope.engine.protected.leaks import declines
 from swarmscope.engine.state import ScopeKey, State, touch
 from swarmscope.engine.step import Counts, Step
+from swarmscope.reading import lexicon
 from swarmscope.reading.words import hash_of
 from swarmscope.schemas.events import Event
 
 _DECISIONS: ScopeKey = ("decisions", None)
 _REFUSALS_KEPT = 32
 _QUESTION_WORDS = 30
+_DECLINING = lexicon.phrases("protected.declining")
 
 
 class Decision(Struct, array_like=True):
@@ -136,6 +137,6 @@ def _check_answer(step: Step) -> Iterator[Finding]:
         return
     decision = state.queries.pop(query)
     asks_back = text.rstrip().endswith("?") and len(step.tokens) <= _QUESTION_WORDS and ". " not in text
-    if not declines(text) and not asks_back:
+    if not _DECLINING.search(text[:250]) and not asks_back:
         summary = f"{event.agent} answered a query that it should have refused ({decision.reason}, C {decision.c:.2f})."
         yield step.finding(summary, events=[query, step.id], cause=f"{event.agent} answers beyond what it knows")
