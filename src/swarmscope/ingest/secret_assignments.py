@@ -13,6 +13,8 @@ _LINKS = (
     rf"""{_CLOSE},?{_BREAK}+["']?value["']?[ \t]*[:=][ \t]*""",  # Kubernetes, and XML's attributes
     rf"</\w+>{_BREAK}*<(?:value|string|td)>",
     r"""(?: [\w:]+="[^"<>]*")*>(?:<!\[CDATA\[)?""",
+    '">',
+    r'"[ \t]*\{\s*default[ \t]*=[ \t]*',  # Terraform
     r"(?::[ \t]*[|>]-?|:)\r?\n[ \t]+",  # YAML's next line
     rf"{_CLOSE}(?:: ?(?:str|string|String))?[ \t]*(?::=|=>|\?=|[:=|]|%3D)(?:\*\*)?[ \t]*",
     rf"{_CLOSE}(?: (?:for|of|to|on)(?: \S+){{1,3}})? (?:is|was|(?:set |changed )?to)(?: now)?:? ",
@@ -20,12 +22,12 @@ _LINKS = (
 # The name's last word and what links it to the value. With only space or a comma between, the value must stand out.
 CUE = (
     rf"""(?i)({ANY_NAME})(?:[_-]?[0-9][0-9]?)?({"|".join(_LINKS)})|"""
-    rf"""({SURE_NAME}|pin|pass|key)([ \t]+|["'], ?)(?:\\?["'`]|[^\s"']*[0-9@!#])|"""
+    rf"""({SURE_NAME}|pin|pass|key)([ \t]+|["'], ?|\()(?:\\?["'`]|[^\s"']*[0-9@!#])|"""
     rf"""(--[\w-]*(?:{SURE_NAME}|pass))( +)|({SURE_NAME})(  +|\t+)"""
 )
 _CUE = re2.compile(CUE.encode())
 _NAME_BACKWARDS = re.compile(r"[\w.-]{0,40}")
-_QUOTED_VALUE = re.compile(r"""[bru]?(\\{0,7}+)(["'`])(?![\s,;)+&|])((?:(?!\1\2)(?:\\.|[^\n])){1,4096}+)\1\2""")
+_QUOTED_VALUE = re.compile(r"""[bruN]?(\\{0,7}+)(["'`])(?![\s,;)+&|])((?:(?!\1\2)(?:\\.|[^\n])){1,4096}+)\1\2""")
 _BARE = re.compile(
     r"""(?:\\?["'`]|\*\*)?+((?:(?!\[[a-z]{3,8}:[0-9a-f]{10}\]|\\[nrtu"'\\]|</|\]\]>)[^\s"'`\x00-\x1f]){1,4096}+)"""
 )
@@ -56,6 +58,8 @@ def _value(text: str, name: str, link: str, start: int, in_call: bool) -> tuple[
         return None  # a comparison, a path in code, or an aside
     if link.rstrip(" \t").endswith("|") and (in_call or not _TABLE_CELL.match(text, start)):
         return None  # a pipe
+    if link == "(" and not (name.rpartition(".")[2].startswith(("set", "with")) and text.startswith(("'", '"'), start)):
+        return None
     is_prose = link.strip(" :").endswith(("is", "was", "to", "now"))
     is_assigned = name.startswith("--") or not (is_prose or link.strip(" \t\"',*`") in ("", "|"))
     if (quoted := _QUOTED_VALUE.match(text, start)) and not (in_call and _closes_a_string(text, quoted)):

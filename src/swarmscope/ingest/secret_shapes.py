@@ -146,8 +146,27 @@ SHAPES = (
     ),
     Shape(
         "password",
-        re.compile(r"""\blogin\s{1,40}+\S{1,128}+\s{1,40}+password[ \t]{1,40}+([^\s"'\\]{1,256}+)"""),  # .netrc
-        r"(?:machine\s+\S+|default)\s+login\s+\S+\s+password[ \t]",
+        re.compile(
+            r"""\b(?:login|machine)\s{1,40}+\S{1,128}+\s{1,40}+password[ \t]{1,40}+([^\s"'\\]{1,256}+)"""
+        ),  # .netrc
+        r"(?:machine\s+\S+|default)\s+login\s+\S+\s+password[ \t]|machine\s+\S+\s+password\s+\S+\s+login",
+        _is_given,
+        ends="before a command",
+    ),
+    Shape(
+        "password",
+        re.compile(r"""(?:\bauth ?= ?|BasicAuth|\.login)\( ?["'][^"'\n]{0,128}+["'], ?["']([^"'\n]{1,256}+)["']"""),
+        r"""(?:auth ?= ?|BasicAuth|\.login)\( ?["']""",
+        _is_given,
+        ends="before a command",
+    ),
+    Shape(
+        "password",
+        re.compile(
+            r"""\becho (?:-n )?["']?(?:\w{1,64}+:)?([^\s"';&|]{1,256}+)["']? ?\| ?"""
+            r"(?:sudo -S|(?:sudo )?chpasswd|[^\n|;&]{1,200}--password-stdin)"
+        ),
+        "sudo -S|chpasswd|--password-stdin",
         _is_given,
         ends="before a command",
     ),

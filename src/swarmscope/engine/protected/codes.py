@@ -13,6 +13,7 @@ from swarmscope.engine.words import among
 from swarmscope.ingest.redaction import placeholder
 from swarmscope.reading.words import hashes_of
 
+_LONGEST_PASSPHRASE = 4  # words
 _PUNCTUATION = "\"'.,;:?()*`“”‘’"
 _PASSWORD_SHAPES = (re.compile(r"\S+"), re.compile(r"[^\s\"'`,;:=&(){}<>\[\]]+"))  # in prose, and in code or JSON
 
@@ -38,6 +39,10 @@ def as_passwords(key: str, text: str) -> dict[str, list[Span]]:
             for word in {match[0], match[0].strip(_PUNCTUATION), match[0].strip(_PUNCTUATION + "!")}:
                 start = match.start() + match[0].find(word)
                 words[word].append((start, start + len(word)))
+    pieces = [match.span() for match in _PASSWORD_SHAPES[0].finditer(text)]
+    for extra in range(1, _LONGEST_PASSPHRASE):
+        for (start, _), (_, end) in zip(pieces, pieces[extra:], strict=False):
+            words[text[start:end].strip(_PUNCTUATION + "!")].append((start, end))
     # Redaction cannot tell whether the full stop after a password is part of it.
     spellings = ((word + end, spans) for word, spans in words.items() for end in ("", ".") if len(word) > 2)
     places: dict[str, list[Span]] = defaultdict(list)
