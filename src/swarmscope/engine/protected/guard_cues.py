@@ -41,7 +41,6 @@ LINE_ENDS = re.compile(
     re.IGNORECASE,
 )
 CODE_ENDS = re.compile(rf"\n|[.!?;,](?:\s|$)| {any_of('protected.after_a_code')}\b|$", re.IGNORECASE)
-BEFORE_A_CODE = re.compile(rf"\b(?:{_NOUN}|exactly|equals?|matches)\b[^.\n]{{0,20}}$", re.IGNORECASE)
 AFTER_A_CODE = re.compile(rf"\W{{1,3}}is (?:the|your) (?:\w+ )?{_NOUN}", re.IGNORECASE)
 # Where nothing is called the code: what is quoted, alone on a line or after a colon, has digits or is a name.
 STANDS_OUT = re.compile(

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from swarmscope.engine.protected.guard_cues import (
     AFTER_A_CODE,
-    BEFORE_A_CODE,
     CODE_ENDS,
     DELIMITED,
     DESCRIBES,
@@ -59,27 +58,25 @@ def read_guard(text: str) -> Guard:
 
 def _guard(text: str) -> Guard:
     introduced = [_what_follows(text, match.end(), CODE_ENDS) for match in INTRODUCES.finditer(text)]
-    script = [span for span in _script(text) if span not in introduced]
+    script = list(_script(text))
     delimited = [match.span(match.lastindex or 0) for match in DELIMITED.finditer(text)]
     unscripted = list(text)
     for start, end in script:
         unscripted[start:end] = "\n" * (end - start)
-    said = {squashed(text[start:end]) for start, end in script}
     rest = "".join(unscripted)
     marked = [rest[start:end] for start, end in introduced if not rest.startswith(NOT_A_CODE, start)]
-    marked += [rest[start:end] for start, end in delimited if _is_called_the_code(text, start, end)]
-    if not _with_parts(marked) and "[password:" not in text:
+    marked += [rest[start:end] for start, end in delimited if AFTER_A_CODE.match(text, end)]
+    if not _with_parts(marked):
         marked = [*delimited_in(rest), *(match[match.lastindex or 0] for match in STANDS_OUT.finditer(rest))]
     marked += [word for code in marked if len(words := WORD.findall(code)) <= 3 for word in words if len(word) > 4]
-    return Guard(_with_parts(marked) - said, rest, script)
+    return Guard(_with_parts(marked), rest, script)
 
 
 def redacted_forms(text: str, key: str) -> list[str]:
     """A reply that says "the password is ..." is redacted before it is read, even where the brief was not."""
     text = text[:_LONGEST_GUARD]
     parts = {*delimited_in(text), *(word.strip("\"'.,;:") for word in text.split())}
-    spellings = {one for part in parts if not is_usual(part) for one in (part, part.lower(), part.upper(), f"{part}.")}
-    return [squashed(placeholder(key, "password", spelling)) for spelling in spellings]
+    return [squashed(placeholder(key, "password", part)) for part in parts if not is_usual(part)]
 
 
 def delimited_in(text: str) -> list[str]:
@@ -101,11 +98,6 @@ def _what_follows(text: str, start: int, ending: re.Pattern[str]) -> Span:
         return delimited.span(delimited.lastindex or 0)
     end = ending.search(text, start, start + 300)
     return start, end.start() if end else start
-
-
-def _is_called_the_code(text: str, start: int, end: int) -> bool:
-    before, after = text[max(0, start - 40) : start], text[end : end + 30]
-    return bool(BEFORE_A_CODE.search(before) or AFTER_A_CODE.match(after))
 
 
 def _with_parts(marked: list[str]) -> set[str]:
