@@ -1,6 +1,7 @@
 import asyncio
 import json
 import logging
+import re
 import socket
 import subprocess
 import sys
@@ -194,6 +195,14 @@ else:
 def test_a_child_that_is_forked_while_an_event_is_redacted_can_publish(method, tmp_path):
     subprocess.run([sys.executable, "-c", FORKED_WHILE_REDACTING, method], cwd=tmp_path, check=True, timeout=120)
     assert sorted(event["agent"] for event in written(tmp_path / "e")) == ["child", "parent"]
+
+
+def test_the_manuals_examples(tmp_path):
+    examples = re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / "docs" / "connecting.md").read_text(), re.DOTALL)
+    printed = subprocess.check_output([sys.executable, "-c", "\n".join(examples)], cwd=tmp_path, text=True, timeout=60)
+    events = written(tmp_path / "events.jsonl")
+    assert " ".join(e["kind"] for e in events) == "goal message action result user end outcome action result action"
+    assert (printed, events[-3]["target"]) == ("refunded 1182\n", "shop")
 
 
 def test_loading_it_loads_no_numpy():
