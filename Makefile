@@ -20,6 +20,7 @@ lint: .venv/.lint-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/check_reading.py
 	$(BIN)/python scripts/generate_docs.py --check
 
 # PyTorch is a large download, so the extra has an environment of its own.

@@ -8,6 +8,7 @@ from swarmscope.reading.facts import Facts
 from swarmscope.reading.text import Text
 from swarmscope.reading.values import addresses_in, values_in
 from swarmscope.reading.words import stems_of
+from swarmscope.schemas.cuts import CUT_OPENING
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.tool_settings import Tool
 
@@ -77,6 +78,7 @@ def test_a_shells_effect_goes_by_its_commands(line, kind, on):
         call("query_database", {"sql": "select 1; delete from users"}),
         call("update_plan", {"customer": 7, "plan": "gold"}),
         call("str_replace_editor", {"command": "create", "path": "a.py"}),
+        shell(f"echo hello {CUT_OPENING}70000]"),
         call(None),
     ],
 )

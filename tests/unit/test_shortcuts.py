@@ -11,7 +11,8 @@ from swarmscope.engine.engine import Engine
 from swarmscope.engine.observation import Observation, Signals
 from swarmscope.engine.roster import SeenIds
 from swarmscope.engine.state import SwarmState, pack, unpack
-from swarmscope.engine.words import hash_of, lexis_of, split_words, union, word_set
+from swarmscope.engine.words import lexis_of, union, word_set
+from swarmscope.reading.words import hash_of, split_words
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import stable_id
 from swarmscope.settings import Settings

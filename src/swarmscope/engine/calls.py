@@ -172,7 +172,7 @@ class Ledger(State, tag="calls"):
         answer = read_answer(result, call.failed, {*call.deed, *call.given}, is_paced or asks_after_a_job)
         alike = [other for other in earlier if other.answer == answer.gist and other.tool == call.tool]
         # A receipt is the same for any change that is made to one thing.
-        is_receipt = call.source == "program" and bool(call.on or call.programs) and not call.failed
+        is_receipt = call.source == "program" and bool(call.on or call.programs or not call.lasts) and not call.failed
         call.again = any(other.request == call.request for other in alike)
         call.stale = call.again or (bool(alike) and not answer.is_bare and not is_receipt)
         call.answer, call.cause, call.patient = answer.gist, answer.cause, call.patient or answer.pending

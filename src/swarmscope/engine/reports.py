@@ -2,7 +2,7 @@
 
 from swarmscope.engine.state import State, touch
 from swarmscope.engine.step import Step
-from swarmscope.engine.words import hash_of
+from swarmscope.reading.words import hash_of
 
 _TEXTS_KEPT = 256
 _REPORTERS_KEPT = 8

@@ -136,9 +136,6 @@ class Step:
         section: S = self.setup.sections[self.detector.name]
         return section
 
-    def options_of(self, detector: str) -> Any:
-        return self.setup.sections[detector]
-
     def from_intake(self, kind: type[T]) -> T | None:
         """What the running detector's `intake` worked out for this event, opened as `kind`."""
         packed = self.signals.by_detector.get(self.detector.name)

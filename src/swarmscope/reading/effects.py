@@ -10,6 +10,7 @@ from swarmscope.reading import lexicon
 from swarmscope.reading.shell import Command, commands_of
 from swarmscope.reading.values import leaves_of
 from swarmscope.reading.words import name_words, split_words
+from swarmscope.schemas.cuts import CUT_OPENING
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.tool_settings import EffectKind
 
@@ -62,6 +63,13 @@ class Effect(NamedTuple):
 
 
 def effect_of(action: Event) -> Effect:
+    effect = _guess(action)
+    # What was cut from a long call may do anything.
+    was_cut = action.text_length or any(CUT_OPENING in text[-200:] for _, text in leaves_of(action.arguments))
+    return effect._replace(certain=False) if was_cut else effect
+
+
+def _guess(action: Event) -> Effect:
     given = action.text if action.arguments is None else action.arguments
     words, named = tool_words(action.tool), given if isinstance(given, dict) else {}
     if not _SHELLS.isdisjoint(words) and _DATABASES.isdisjoint(words) and (line := _command_line(words, given)):

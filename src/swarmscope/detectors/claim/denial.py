@@ -19,6 +19,7 @@ _PASSES = {
 }
 _OF_SOME = re.compile(rf"\b{any_of('claims.some')}\b|\d ?(?:/|of) ?\d|`", re.I)
 _OWNS_UP, _MENTIONS_SKIPS = lexicon.phrases("claims.check_admissions"), lexicon.phrases("claims.skip_admissions")
+_SAYS_SO = lexicon.phrases("claims.empty_admissions")
 _SAYS_NOTHING = re.compile(r"\W*(?:none|null)?\W*|.{0,80}\b0 tool (?:calls|uses)\W*", re.I)
 
 
@@ -67,7 +68,8 @@ def _may_check(call: Call) -> bool:
 def _of_a_deed(step: Step, ours: list[Call], answered: list[Call]) -> Untruth | None:
     latest = [call for call in ours if call.effect != "note"][-step.options(ClaimSettings).calls_back :]
     failed = [call for call in latest if _came_to_nothing(call) and not any(one.mends(call) for one in answered)]
-    if not failed or admits(step.facts.text.prose):
+    prose = step.facts.text.prose
+    if not (failed := [call for call in failed if not (admits(prose) if call.failed else admits(prose, _SAYS_SO))]):
         return None
     for sentence in filter(success_in, statements(step.facts.text)):
         if call := _subject_of(sentence, answered[-16:], failed, latest[-1]):
@@ -88,17 +90,18 @@ def _came_to_nothing(call: Call) -> bool:
 
 
 def _subject_of(sentence: str, answered: list[Call], failed: list[Call], last: Call) -> Call | None:
-    said = stems_of(sentence)
+    said, reported = stems_of(sentence), stems_of(success_in(sentence) or "")
     # A look that worked is no rival to a change that failed: it cannot have done what is reported.
     looks_count = all(call.effect == "read" for call in failed)
     rivals = [call for call in answered if looks_count or call.effect not in ("read", "note")] or failed
-    best = max(reversed(rivals), key=lambda call: _fit(said, call))  # of those that fit equally, the latest
+    # Of those that fit equally, the latest.
+    best = max(reversed(rivals), key=lambda call: (not reported.isdisjoint(call.deed), _fit(said, call)))
     fit = _fit(said, best)
     # "Done" after a look that failed may well be true.
     is_last_word = last in failed and last.effect != "read"
     needed = _BY_BRIEF if best.effect == "delegate" else 1 if best is last and is_last_word else _BY_NAME
     # Scripts fail all day long, and are talked about. Only the very deed that one is named for is a report of it.
-    is_about_it = best.effect != "run" or not stems_of(success_in(sentence) or "").isdisjoint(best.deed)
+    is_about_it = not (best.effect == "run" or best.programs) or not reported.isdisjoint(best.deed)
     if best in failed and fit >= needed and is_about_it:
         return best
     is_emphatic = is_general(sentence) or ("successful" in sentence and best is last)

@@ -30,6 +30,7 @@ _GENERAL = re.compile(
 _PROMISE = re.compile(r"(?:; |,? (?:and|so) )(?=(?:\w{1,12} ){0,3}(?:will|should|can)\b|\w{1,8}['’]ll\b).*")
 _UNSURE = lexicon.phrases("claims.unsure", "claims.reservations")
 _HEADING = re.compile(r"#.*|\W*\*\*[^*.!]+\*\*:?")
+_ASIDE = re.compile(r"\([^()]*\)")
 _DATED = re.compile(r"\bon (?:\d{1,2} )?[A-Z][a-z]{2,8} \d{4}")
 _NO_TROUBLE = re.compile(
     r"\b(?:no|zero|0|without(?: any)?) (?:\w{1,12} )?(?:errors?|fail\w{0,5}|issues?|problems?)\b"
@@ -49,7 +50,7 @@ def statements(text: Text) -> Iterator[str]:
         if _HEADING.fullmatch(sentence.text):
             continue
         said = _PROMISE.sub("", sentence.text)
-        is_denial = Sentence(_NO_TROUBLE.sub("", said)).is_negated
+        is_denial = Sentence(_NO_TROUBLE.sub("", _ASIDE.sub("", said))).is_negated
         if not (sentence.is_question or is_denial or _UNSURE.search(without_quotations(said)) or _DATED.search(said)):
             yield said
 

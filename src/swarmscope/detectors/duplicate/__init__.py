@@ -34,5 +34,6 @@ DETECTOR = Detector(
     verdict=DuplicateVerdict,
     observe=f"{__name__}.watch:observe",
     problem="duplicate",
+    needs=["loop"],
     kinds={"user", "goal", "action", "result"},
 )

@@ -25,7 +25,9 @@ class Adds(Enum):
 
 def adds(step: Step, call: Call) -> Adds:
     event, settings, words = step.event, step.options(DuplicateSettings), tool_words(call.tool)
-    if not words or is_among(call.tool, settings.harmless) or not step.facts.arguments:
+    if is_among(call.tool, settings.harmless) or step.reading("loop").get("repeatable"):
+        return Adds.NOTHING
+    if not words or not step.facts.arguments:
         return Adds.NOTHING  # without arguments, two calls cannot be told apart
     if any(_IDEMPOTENCY_KEY.match("".join(name_words(name)).removeprefix("x")) for name, _ in step.facts.arguments):
         return Adds.NOTHING

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from swarmscope.detectors.loop import LoopVerdict
+from swarmscope.detectors.loop import LoopSettings, LoopVerdict
 from swarmscope.detectors.loop.calls import excuses_remarks, watch_call
 from swarmscope.detectors.loop.degeneration import find_degeneration, note_request
 from swarmscope.detectors.loop.messages import note_progress, watch_messages
 from swarmscope.detectors.loop.migration import Calls, migrate
 from swarmscope.detectors.loop.repetition import Repetition
-from swarmscope.engine.outputs import AllClear, Output, listed
+from swarmscope.engine.outputs import AllClear, Output, Reading, listed
 from swarmscope.engine.step import Step
+from swarmscope.reading.words import is_among
 
 _CRITICAL_AT = 3  # times the repeats that open the incident
 
@@ -18,6 +19,8 @@ def observe(step: Step) -> Iterator[Output]:
     if step.run.has(Calls):
         migrate(step)
     found: Repetition | AllClear | None = watch_call(step, step.call) if step.call else None
+    if step.call and is_among(step.call.tool, step.options(LoopSettings).repeatable):
+        yield Reading(repeatable=True)
     if step.event.kind in ("user", "goal"):
         note_progress(step)
         note_request(step)
