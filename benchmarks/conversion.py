@@ -1,6 +1,6 @@
 """Converts a 20 MB and a 200 MB transcript. The larger must need hardly more memory, and no more time a megabyte.
 
-Its arguments are the dialects: claude-code (the default) and codex.
+Its arguments are what to convert: claude-code (the default), codex, and folder, which has a session each 50 kB.
 """
 
 import json
@@ -10,11 +10,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 MEGABYTES = (20, 200)
+SESSION_BYTES = 50_000
 MOST_MEMORY = 1.25
 MOST_TIME = 1.5
 WORDS = "the build fails because a module is missing from path so add it and run tests again return value".split()  # noqa: SIM905
@@ -37,7 +38,7 @@ def claude_code() -> Iterator[dict[str, Any]]:
         )
         for number, (role, block) in enumerate(blocks):
             message = {"id": call, "role": role, "content": [block], "usage": {"input_tokens": 9, "output_tokens": 9}}
-            yield {"type": role, "sessionId": "one", "uuid": f"{call}-{number}", "message": message}
+            yield {"type": role, "uuid": f"{call}-{number}", "message": message}
 
 
 def codex() -> Iterator[dict[str, Any]]:
@@ -50,12 +51,17 @@ def codex() -> Iterator[dict[str, Any]]:
             yield {"type": "response_item", "payload": item}
 
 
-def measure(lines: Iterator[dict[str, Any]], megabytes: int, folder: Path) -> tuple[float, float]:
+def measure(name: str, megabytes: int, folder: Path) -> tuple[float, float]:
     """Peak memory in MB, and seconds of CPU."""
-    with (path := folder / "transcript.jsonl").open("w") as file:
-        size = 0
-        while size < megabytes * 10**6:
-            size += file.write(json.dumps(next(lines)) + "\n")
+    lines, files = codex() if name == "codex" else claude_code(), megabytes * 10**6 // SESSION_BYTES
+    files = files if name == "folder" else 1
+    for number in range(files):
+        with (path := folder / f"{number}.jsonl").open("w") as file:
+            size = 0
+            while size < megabytes * 10**6 / files:
+                for line in islice(lines, 3):
+                    size += file.write(json.dumps(line | {"sessionId": str(number)}) + "\n")
+    path = folder if name == "folder" else path
     process = subprocess.Popen([sys.executable, "-m", "swarmscope", "convert", path], stdout=subprocess.DEVNULL)
     _, status, used = os.wait4(process.pid, 0)
     if status:
@@ -67,9 +73,8 @@ def main() -> None:
     small, large = MEGABYTES
     missed = False
     for name in sys.argv[1:] or ["claude-code"]:
-        dialect = {"claude-code": claude_code, "codex": codex}[name]
         with tempfile.TemporaryDirectory() as folder:
-            (memory, seconds), (more_memory, more_seconds) = (measure(dialect(), n, Path(folder)) for n in MEGABYTES)
+            (memory, seconds), (more_memory, more_seconds) = (measure(name, n, Path(folder)) for n in MEGABYTES)
         print(
             f"{name}: {small} MB took {memory:.0f} MB and {seconds:.1f} s of CPU, "
             f"{large} MB took {more_memory:.0f} MB and {more_seconds:.1f} s"

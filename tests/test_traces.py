@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.commands import write_events
 from support.records import incidents, verdicts
-from support.spans import one_by_one, recorded
+from support.spans import ASKS, attributes, current, export, one_by_one, recorded, span
 
 from swarmscope import Settings
 from swarmscope.cli.reading import Reading, progress_bar
@@ -19,6 +19,7 @@ LANGGRAPH = ["openinference", "openllmetry", "langfuse"]
 DELEGATIONS = {
     **{library: ["ask_research", "find_order", "refund", "close_ticket"] for library in LANGGRAPH},
     **{f"vercel-{version}": ["ask_research", "find_order", "refund"] for version in (6, 7)},
+    "pydantic-ai": ["ask_research", "find_order", "refund", "close_ticket"],
     **{f"adk-{schema}": ["research", "find_order", "find_order", "transfer_to_agent", "refund"] for schema in (1, 2)},
 }
 PROMPT = "No, that is not what I meant. Look at order 7."
@@ -69,7 +70,7 @@ def test_a_sub_agent_keeps_its_name_and_its_prompt_is_no_persons_turn(convert, l
     assert len({event.run for event in events}) == 1
 
 
-@pytest.mark.parametrize("library", [*LANGGRAPH, "vercel-6", "vercel-7"])
+@pytest.mark.parametrize("library", [*LANGGRAPH, "vercel-6", "vercel-7", "pydantic-ai"])
 def test_a_sub_agents_prompt_is_told_before_its_parents_arrive(convert, library):
     events = convert(one_by_one(recorded(f"{library}-delegation")))
     assert [event.kind for event in events if event.text == PROMPT] == ["instructions"]
@@ -148,6 +149,45 @@ def test_a_loop_counts_rightly_though_each_span_meets_a_new_reader(convert):
     reports = [event for reader, batch in readers for event in reader.read_value(batch, Origin({}, "x", EPOCH))]
     events = convert([json.loads(event.to_json()) for event in reports])
     assert [len(of_kind(events, kind)) for kind in ("user", "action", "result")] == [1, 6, 6]
+
+
+def test_pydantic_ais_sub_agent_is_in_its_parents_run_before_that_arrives(convert):
+    assert len({event.run for event in convert(one_by_one(recorded("pydantic-ai-delegation")))}) == 1
+
+
+@whole_and_live
+@pytest.mark.parametrize("library", ["openinference", "openllmetry"])
+def test_a_crew_is_one_run_of_agents_that_go_by_their_roles(convert, library, batches):
+    events = convert(batches(recorded(f"crewai-{library}")))
+    actions = of_kind(events, "action")
+    calls = [("lead", "delegate_work_to_coworker"), ("research", "find_order"), ("lead", "refund")]
+    assert [(action.agent, action.tool) for action in actions] == calls
+    assert sorted(of_kind(events, "result", "reply_to")) == sorted(action.id for action in actions)
+    assert of_kind(events, "message", "agent") == ["research", "lead", "writer"]
+    assert len(of_kind(events, "user")) == len({event.run for event in events}) == 1
+
+
+@pytest.mark.parametrize(("service", "release"), [("shop", "1.4"), ("gemini-cli", None)])
+def test_the_release_is_the_services_version_unless_that_is_a_coding_programs(convert, service, release):
+    document = recorded("pydantic-ai-delegation")
+    document["resourceSpans"][0]["resource"]["attributes"] = attributes(
+        {"service.name": service, "service.version": "1.4"}
+    )
+    assert {event.release for event in convert([document])} == {release}
+
+
+def test_claude_codes_own_telemetry_is_refused_with_what_to_use():
+    spans = [span(n, {"gen_ai.system": "anthropic", "span.type": "llm_request"}) for n in range(2)]
+    [refusal] = otlp_events(export(spans, "com.anthropic.claude_code.tracing"))
+    assert "swarmscope watch" in str(refusal)
+
+
+def test_no_id_confirms_a_guess_at_a_secret():
+    def ids(password):
+        history = [{"role": role, "content": f"The password: {password}"} for role in ("system", "user")]
+        return [(event["id"], event["run"]) for event in otlp_events(export([span(0, current(history, ASKS), "")]))]
+
+    assert ids("hunter2222") == ids("letmein999")
 
 
 RECORDED = [json.dumps(recorded(f"{library}-delegation")) for library in DELEGATIONS]

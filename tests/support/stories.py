@@ -12,6 +12,7 @@ CHAT = [
     {"role": "tool", "tool_call_id": "c1", "content": "no signal", "error": True},
     {"role": "assistant", "content": "I cannot tell.", "usage": {"prompt_tokens": 30, "completion_tokens": 5}},
 ]
+WEATHER = {"name": "weather", "arguments": {"city": "Oslo"}}
 USAGE = {"input_tokens": 30, "output_tokens": 5}
 RESPONSE_CALL = {"type": "function_call", "call_id": "c1", "name": "weather", "arguments": '{"city": "Oslo"}'}
 
@@ -99,6 +100,56 @@ STORIES = {
             ],
         }
     ],
+    "pi": [
+        {"type": "session", "id": "s1", "cwd": "/home/ann/shop"},
+        *(
+            {"type": "message", "message": message}
+            for message in (
+                ASK,
+                {
+                    "role": "assistant",
+                    "content": [{"type": "toolCall", "id": "c1", **WEATHER}],
+                    "stopReason": "toolUse",
+                },
+                {"role": "toolResult", "toolCallId": "c1", "content": [text("no signal")], "isError": True},
+                {
+                    "role": "assistant",
+                    "content": [text("I cannot tell.")],
+                    "usage": {"input": 20, "cacheRead": 10, "output": 5},
+                },
+            )
+        ),
+    ],
+    "opencode": [
+        {
+            "info": {"id": "s1", "directory": "/home/ann/shop"},
+            "messages": [
+                {
+                    "info": {"id": "m1", "role": "user"},
+                    "parts": [text("Weather?"), text("Hush.") | {"synthetic": True}],
+                },
+                {
+                    "info": {"id": "m2", "role": "assistant"},
+                    "parts": [
+                        {
+                            "type": "tool",
+                            "callID": "c1",
+                            "tool": "weather",
+                            "state": {"status": "error", "input": {"city": "Oslo"}, "error": "no signal"},
+                        }
+                    ],
+                },
+                {
+                    "info": {
+                        "id": "m3",
+                        "role": "assistant",
+                        "tokens": {"total": 35, "input": 20, "cache": {"read": 10}},
+                    },
+                    "parts": [{"type": "step-start"}, text("I cannot tell.")],
+                },
+            ],
+        }
+    ],
     "langfuse": OBSERVATIONS,
     "autogen": [
         {"type": "TextMessage", "source": "user", "content": "Weather?"},
@@ -132,6 +183,19 @@ STORIES = {
 OTHER_STORIES = {
     "events": [{"agent": "a", "text": "Hello."}],
     "cloudevents": [{"specversion": "1.0", "id": "1", "source": "a", "type": "said", "data": {"agent": "a"}}],
+    "copilot-cli": [  # It counts no input tokens.
+        {"type": kind, "id": str(number), "parentId": None, "data": data}
+        for number, (kind, data) in enumerate(
+            [
+                ("session.start", {"sessionId": "s1", "context": {"cwd": "/home/ann/shop"}}),
+                ("user.message", {"content": "Weather?"}),
+                ("assistant.message", {"content": "", "toolRequests": [{"toolCallId": "c1", **WEATHER}]}),
+                ("tool.execution_start", {"toolCallId": "c1"}),
+                ("tool.execution_complete", {"toolCallId": "c1", "error": {"message": "No.", "code": "rejected"}}),
+                ("abort", {"reason": "user initiated"}),
+            ]
+        )
+    ],
     "swe-agent": [{"trajectory": [{"action": "ls", "observation": "a.py"}]}],
     "otlp": [json.loads((Path(__file__).parents[1] / "data" / "logs" / "otel-server-tool.json").read_text())],
 }

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import write_events
+from support.stories import OTHER_STORIES, STORIES
 from support.transcripts import claude, codex, codex_call, codex_says, text, tool_result, tool_use
 
 from swarmscope import Settings
@@ -231,3 +232,30 @@ def test_a_tool_that_the_provider_ran_in_a_trace_is_a_call():
     _, call, result, _ = events_in(LOGS / "otel-server-tool.json")
     assert (call.tool, call.arguments["query"], result.reply_to) == ("web_search", "rates", call.id)
     assert "A page's text" in result.text
+
+
+def test_copilot_cli(read):
+    events = read(*OTHER_STORIES["copilot-cli"])
+    assert told(events) == [("user", "user", "Weather?", None), ("result", "assistant", "No.", "refused"), ESC]
+    assert (events[1].arguments, events[2].reply_to, events[1].swarm) == ({"city": "Oslo"}, events[1].id, "shop")
+
+
+def test_pi_never_ran_the_calls_of_an_answer_that_was_interrupted(read):
+    answer = {"role": "assistant", "content": [{"type": "toolCall", "name": "bash"}], "stopReason": "aborted"}
+    [event] = read(STORIES["pi"][0], {"type": "message", "message": answer})
+    assert told([event]) == [ESC]
+
+
+def test_a_refusal_in_an_opencode_sub_agent(read):
+    state = {"status": "error", "error": "The user rejected permission with the following feedback: Use sed."}
+    messages = [
+        {"info": {"role": "user", "agent": "explore"}, "parts": [text("Look.")]},
+        {"info": {"role": "assistant"}, "parts": [{"type": "tool", "callID": "c", "tool": "edit", "state": state}]},
+    ]
+    events = read({"info": {"id": "kid", "parentID": "s1"}, "messages": messages})
+    assert {event.run for event in events} == {"s1"}
+    assert told(events) == [
+        ("instructions", "explore-kid", "Look.", None),
+        ("result", "explore-kid", "The user rejected permission", "refused"),
+        ("user", "user", "Use sed.", None),
+    ]

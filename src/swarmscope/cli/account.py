@@ -1,5 +1,6 @@
-"""What was found in one file, for the person who named it."""
+"""What was found in one file or folder, for the person who named it."""
 
+import re
 from collections import Counter
 
 from swarmscope.ingest.dialects.registry import NAMES
@@ -8,6 +9,8 @@ from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 
 _MAX_NAMES = 100_000
+_NAMES_SHOWN = 3
+_CALL_PARTS = re.compile(r"`\w{0,20}(?:tool|function).?(?:call|use|request)s?` parts", re.IGNORECASE)
 _PLAIN_CHAT = "openai-chat"
 
 
@@ -17,6 +20,8 @@ class Account:
         self.tally = Tally()
         self.kinds: Counter[str] = Counter()
         self.first_rejection: Rejected | None = None
+        self.left_out = 0  # a folder's other files
+        self._left_out_first: list[str] = []
         self._agents: set[int] = set()
         self._runs: set[int] = set()
 
@@ -27,6 +32,20 @@ class Account:
         if event.kind in ("message", "action") and len(self._agents) < _MAX_NAMES:
             self._agents.add(hash((event.swarm, event.agent)))
 
+    def leave_out(self, name: str) -> None:
+        self.left_out += 1
+        self._left_out_first = [*self._left_out_first, name][:_NAMES_SHOWN]
+
+    def what_was_left_out(self) -> str:
+        names = ", ".join(self._left_out_first) + ", …" * (self.left_out > _NAMES_SHOWN)
+        return f"Left out {counted(self.left_out, 'file')} in no known format from {self.name}: {names}"
+
+    def refusal(self) -> str | None:
+        """Another program's log may pass for a chat. Without its calls, it would look as if all had gone well."""
+        parts = next(filter(_CALL_PARTS.fullmatch, self.tally.skipped), None)
+        is_misread = parts and not self.kinds["action"]
+        return f"{self.name} has tool calls in no known format, which were not read: {parts}" if is_misread else None
+
     def lines(self) -> list[str]:
         dialects = [name for name, _ in self.tally.dialects.most_common()]
         # The plain messages of any conversation look like OpenAI's.
@@ -34,8 +53,8 @@ class Account:
         found = (
             _names(len(self._agents), "agent"),
             _names(len(self._runs), "run"),
-            _counted(self.kinds["action"], "call"),
-            f"{_counted(self.kinds['message'] + self.kinds['user'], 'turn')} ({self.kinds['user']:,} from a person)",
+            counted(self.kinds["action"], "call"),
+            f"{counted(self.kinds['message'] + self.kinds['user'], 'turn')} ({self.kinds['user']:,} from a person)",
         )
         skipped = "; ".join(f"{what}: {count:,}" for what, count in self.tally.skipped.most_common())
         return [
@@ -56,9 +75,9 @@ class Account:
         )
 
 
-def _counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _names(number: int, noun: str) -> str:
-    return "at least " * (number >= _MAX_NAMES) + _counted(number, noun)
+    return "at least " * (number >= _MAX_NAMES) + counted(number, noun)

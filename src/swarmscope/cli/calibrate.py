@@ -6,7 +6,7 @@ import click
 from rich import box
 from rich.table import Table
 
-from swarmscope.cli.options import DETECTION, FILE, FORMAT, with_settings
+from swarmscope.cli.options import DETECTION, FILE, LOGS, with_settings
 from swarmscope.cli.reading import Reading, progress_bar
 from swarmscope.cli.terminal import console, plain
 from swarmscope.schemas.errors import SwarmscopeError
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 )
 @click.option("--max-events", type=click.IntRange(1), default=100_000, help="Use only this many; each takes memory.")
 @click.option("--seed", type=int, default=0, help="Chooses where the faults go.")
-@with_settings(*FORMAT, *DETECTION)
+@with_settings(*LOGS, *DETECTION)
 def calibrate(
     files: tuple[Path, ...],
     budget: float,

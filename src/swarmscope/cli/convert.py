@@ -3,16 +3,16 @@ from pathlib import Path
 
 import click
 
-from swarmscope.cli.options import FILE, FORMAT, with_settings
+from swarmscope.cli.options import FILE, LOGS, with_settings
 from swarmscope.cli.reading import Reading, progress_bar
 from swarmscope.settings import Settings
 
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
-@with_settings(*FORMAT)
+@with_settings(*LOGS)
 def convert(files: tuple[Path, ...], settings: Settings) -> None:
-    """Print a file's events as the detectors will get them.
+    """Print the events in files or folders as the detectors will get them.
 
     Writes JSON Lines: redacted, and each call once. Reads the same files as `replay`, and needs no model.
 

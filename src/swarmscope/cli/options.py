@@ -12,7 +12,7 @@ from swarmscope.ingest.dialects.registry import NAMES
 from swarmscope.settings import load_settings
 
 Command = Callable[..., None]
-FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+FILE = click.Path(exists=True, allow_dash=True, path_type=Path)  # or a folder
 
 
 def flag(name: str, setting: str, **attributes: Any) -> tuple[str, Callable[[Command], Command]]:
@@ -46,6 +46,12 @@ FORMAT = (
         type=click.Choice(NAMES, case_sensitive=False),
         metavar="DIALECT",
         help=f"Overrules the guess: {', '.join(NAMES)}.",
+    ),
+)
+LOGS = (
+    *FORMAT,
+    flag(
+        "--swarm", "input.swarm", metavar="NAME", help="The swarm of all events. [default: their own, or the project]"
     ),
 )
 BROKER = (flag("--broker", "broker", metavar="HOST:PORT", help="Kafka's address. [default: 127.0.0.1:9092]"),)

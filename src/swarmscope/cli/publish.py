@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from swarmscope.cli.options import BROKER, FILE, FORMAT, TOPICS, with_settings
+from swarmscope.cli.options import BROKER, FILE, LOGS, TOPICS, with_settings
 from swarmscope.cli.reading import Reading, progress_bar
 from swarmscope.cli.running import run_kafka_job
 from swarmscope.settings import Settings
@@ -10,9 +10,9 @@ from swarmscope.settings import Settings
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
-@with_settings(*FORMAT, *BROKER, *TOPICS)
+@with_settings(*LOGS, *BROKER, *TOPICS)
 def publish(files: tuple[Path, ...], settings: Settings) -> None:
-    """Put a file's events onto the bus.
+    """Put the events in files or folders onto the bus.
 
     Reads the same files as `replay`, redacts them, creates the topic if need be, and returns when Kafka has taken
     everything. Records that cannot be used go to swarmscope.rejected.

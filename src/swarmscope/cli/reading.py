@@ -5,17 +5,32 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
-from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from swarmscope.cli.account import Account
+from swarmscope.cli.account import Account, counted
 from swarmscope.cli.terminal import console, plain
+from swarmscope.ingest.batches import Pause
 from swarmscope.ingest.dialects.dialect import Skipped
-from swarmscope.ingest.files import STANDARD_INPUT, read_file
+from swarmscope.ingest.files.file_log import STANDARD_INPUT, name_of
+from swarmscope.ingest.files.folders import (
+    Opening,
+    SubAgents,
+    files_under,
+    is_named_as_a_log,
+    merged,
+    opening_of,
+    teams,
+)
+from swarmscope.ingest.files.reading import read_lines, stream_file
+from swarmscope.ingest.reader import EventReader
 from swarmscope.schemas.errors import SettingsError, SwarmscopeError
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 from swarmscope.settings import Settings
+
+T = TypeVar("T")
 
 _REJECTIONS_SHOWN = 5
 
@@ -29,8 +44,18 @@ def progress_bar() -> Progress:
     return Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=False)
 
 
-def _advance(progress: Progress, task: TaskID, done: int) -> None:
-    progress.update(task, completed=done)
+def is_folder(path: Path) -> bool:
+    return path != STANDARD_INPUT and path.is_dir()
+
+
+def read_texts(path: Path, settings: Settings) -> list[str]:
+    """The lines of a file, or of all but the hidden ones in a folder."""
+    files = [file for file in files_under(path) if not file.name.startswith(".")] if is_folder(path) else [path]
+    return [line for file in files for line in read_lines(file, settings)]
+
+
+def _without_pauses(read: Callable[[T], Iterator[Event | Rejected | Pause]], source: T) -> Iterator[Event | Rejected]:
+    return (item for item in read(source) if not isinstance(item, Pause))
 
 
 class Reading:
@@ -43,6 +68,9 @@ class Reading:
 
     def items(self, progress: Progress) -> Iterator[Event | Rejected]:
         """A file that breaks off costs neither what was read from it nor the other files. `finish` reports it."""
+        return _without_pauses(self.items_and_pauses, progress)
+
+    def items_and_pauses(self, progress: Progress) -> Iterator[Event | Rejected | Pause]:
         return (item for item, _ in self._read(progress, compare_all=False))
 
     def first_reports(self, progress: Progress) -> Iterator[Event]:
@@ -58,6 +86,10 @@ class Reading:
                     log.info("%s", line)
             elif account.first_rejection:
                 advice.append(account.advice())
+            if account.left_out:
+                log.warning("%s", account.what_was_left_out())
+            if refusal := account.refusal():
+                self._failures.append(refusal)
         if self.rejected:
             log.warning("%d of %d records were rejected", self.rejected, self.rejected + self.events)
         if self.without_text:
@@ -76,23 +108,54 @@ class Reading:
         if self._failures:
             raise SwarmscopeError("\n".join(self._failures))
 
-    def _read(self, progress: Progress, compare_all: bool) -> Iterator[tuple[Event | Rejected, bool]]:
-        for path in self._paths:
-            size = path.stat().st_size if path != STANDARD_INPUT and path.is_file() else None
-            task = progress.add_task(plain(path.name), total=size)
-            self._accounts.append(account := Account("standard input" if path == STANDARD_INPUT else str(path)))
-            try:
-                for item in read_file(path, self._settings, partial(_advance, progress, task), account.tally):
-                    if isinstance(item, Event):
-                        yield item, self._count(item, account, compare_all)
-                    else:
+    def _read(self, progress: Progress, compare_all: bool) -> Iterator[tuple[Event | Rejected | Pause, bool]]:
+        for path, logs, account in self._plan():
+            self._accounts.append(account)
+            sizes = [log.path.stat().st_size for team in logs for log in team if log.path.is_file()]
+            task = progress.add_task(plain(path.name), total=sum(sizes) or None)
+            for team in logs:
+                reader = EventReader(self._settings, account.tally)
+                read = partial(self._read_file, reader, partial(progress.advance, task))
+                for item in merged(team, partial(_without_pauses, read)) if team[1:] else read(team[0].path):
+                    if isinstance(item, Rejected):
                         self._reject(item, account)
-                        yield item, False
-            except SettingsError:
-                raise
-            except SwarmscopeError as error:
-                self._failures.append(str(error))
+                    yield item, isinstance(item, Event) and self._count(item, account, compare_all)
             progress.remove_task(task)
+
+    def _read_file(
+        self, reader: EventReader, on_progress: Callable[[int], None], path: Path
+    ) -> Iterator[Event | Rejected | Pause]:
+        try:
+            yield from stream_file(path, reader, self._settings, on_progress)
+        except SettingsError:
+            raise
+        except SwarmscopeError as error:
+            self._failures.append(str(error))
+
+    def _plan(self) -> Iterator[tuple[Path, list[list[Opening]], Account]]:
+        """Each path with the logs that it stands for. A sub-agent's log is read with its session, if that is named."""
+        sub_agents = SubAgents(self._settings)
+        named = {path: sub_agents.team_of(path) for path in self._paths if not is_folder(path)}
+        taken = {log.path for team in named.values() for log in team[1:]}
+        for path in self._paths:
+            if is_folder(path):
+                account = Account(name_of(path))
+                logs = teams(self._logs_under(path, account))
+                account.name += f" ({counted(sum(map(len, logs)), 'log')})"
+                yield path, logs, account
+            elif path not in taken:
+                beside = f" and {counted(len(named[path]) - 1, 'log')} of sub-agents" if named[path][1:] else ""
+                yield path, [named[path]], Account(name_of(path) + beside)
+
+    def _logs_under(self, folder: Path, account: Account) -> Iterator[Opening]:
+        def fail(error: OSError) -> None:
+            self._failures.append(f"cannot read {error.filename}: {error.strerror}")
+
+        for path in files_under(folder, fail):
+            if is_named_as_a_log(path) and path.is_file() and (opening := opening_of(path, self._settings)):
+                yield opening
+            else:
+                account.leave_out(name_of(path.relative_to(folder)))
 
     def _count(self, event: Event, account: Account, compare_all: bool) -> bool:
         self.events += 1

@@ -4,8 +4,7 @@ from pathlib import Path
 import click
 
 from swarmscope.cli.options import FILE, MODEL, with_settings
-from swarmscope.cli.reading import progress_bar
-from swarmscope.ingest.files import read_lines
+from swarmscope.cli.reading import progress_bar, read_texts
 from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.settings import Settings
 
@@ -16,7 +15,7 @@ _BATCH = 128
 @click.argument("file", type=FILE)
 @with_settings(*MODEL)
 def score(file: Path, settings: Settings) -> None:
-    """Print R, E, sigma and n of a file's lines, as JSON.
+    """Print R, E, sigma and n of the lines in a file, or in all the files of a folder, as JSON.
 
     Each line that is not blank is one text, and R needs three. E is the mean cosine of all pairs of texts, sigma
     their standard deviation, and R = E / sigma.
@@ -24,7 +23,7 @@ def score(file: Path, settings: Settings) -> None:
     from swarmscope.detectors.coherence.r_score import MIN_TEXTS, r_score
     from swarmscope.embeddings.backends import load_embedder
 
-    texts = read_lines(file, settings)
+    texts = read_texts(file, settings)
     if len(texts) < MIN_TEXTS:
         raise SwarmscopeError(f"R needs at least {MIN_TEXTS} texts, one a line, and {file} has {len(texts)}")
     embedder = load_embedder(settings)

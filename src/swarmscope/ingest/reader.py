@@ -44,7 +44,7 @@ class EventReader:
     def __init__(self, settings: CoreSettings, tally: Tally | None = None):
         self.tally = tally or Tally()
         self._unpacker = Unpacker(settings.input, self.tally)
-        self._redactor = Redactor(settings.redaction)
+        self.redactor = Redactor(settings.redaction)
         self._omit_text = settings.redaction.omit_text
         self._context = {"date_order": settings.input.date_order}
 
@@ -123,9 +123,9 @@ class EventReader:
         swarm, run, event = (
             redact(value[:_REDACTED_CHARACTERS])[:_NAME_CHARACTERS] if isinstance(value, str) else None
             for value, redact in (
-                (named.get("swarm"), self._redactor.name),
-                (named.get("run"), self._redactor.name),
-                (named.get("id"), self._redactor.identifier),
+                (named.get("swarm"), self.redactor.name),
+                (named.get("run"), self.redactor.name),
+                (named.get("id"), self.redactor.identifier),
             )
         )
         return Rejected(
@@ -134,7 +134,7 @@ class EventReader:
             swarm=swarm,
             run=run,
             event=event,
-            reason=self._redactor.text(well_formed(reason)),
+            reason=self.redactor.text(well_formed(reason)),
             source=dict(origin.source),
             excerpt=self._excerpt(raw),
         )
@@ -143,7 +143,7 @@ class EventReader:
         if raw is None or self._omit_text:
             return None
         text = raw.decode(errors="replace") if isinstance(raw, bytes) else raw
-        return outline(well_formed(text), self._redactor)
+        return outline(well_formed(text), self.redactor)
 
     def _event(self, fields: dict[str, Any], origin: Origin) -> Event:
         if "text" not in fields and isinstance(fields.get("content"), str | list):
@@ -154,7 +154,7 @@ class EventReader:
             event = Event.model_validate(fields, context=self._context)
         except ValidationError as error:
             raise BadEventError(explain(error)) from None
-        event = clean(event, self._redactor)
+        event = clean(event, self.redactor)
         if event.id is None or event.time is None:
             event = event.model_copy(update={"id": event.id or origin.id, "time": event.time or origin.time})
         if is_too_large(event):

@@ -7,7 +7,18 @@ from swarmscope.ingest.dialects import claude_notices as notices
 from swarmscope.ingest.dialects.anthropic import assistant_events, user_events
 from swarmscope.ingest.dialects.claude_lines import Order, blocks_of, unwrapped
 from swarmscope.ingest.dialects.conversation import PROGRAM_NOTES, Conversation, amounts, interrupted, typed
-from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, Skipped, as_object, objects, remember, type_of
+from swarmscope.ingest.dialects.dialect import (
+    Dialect,
+    Found,
+    Json,
+    Log,
+    Skipped,
+    as_object,
+    has_a_type,
+    objects,
+    remember,
+    type_of,
+)
 from swarmscope.ingest.dialects.sessions import ASSISTANT, INBOX, agent_of, call_id, swarm_of
 from swarmscope.schemas.events import text_of
 from swarmscope.schemas.records import stable_id
@@ -31,7 +42,7 @@ class _Transcript:
 
 
 def _is_line(record: Json) -> bool:
-    return isinstance(record.get("type"), str) and "agent" not in record and "role" not in record
+    return has_a_type(record) and "role" not in record
 
 
 def _matches(record: Json) -> bool:
@@ -57,11 +68,8 @@ def _read(line: Json, log: Log) -> Iterator[Found]:
 def _finish(log: Log, is_over: bool = True) -> Iterator[Found]:
     conversation = log.state(Conversation)
     for line in log.state(Order).ready(conversation.made, is_over):
-        run = conversation.session = line.get("session_id")
-        own_id = line.get("uuid")
-        # A session that is resumed or forked copies lines, with their ids.
-        fields = {"id": f"{run}.{own_id}" if run and own_id else own_id, "time": line.get("timestamp")}
-        fields |= {"swarm": line["swarm"], "run": run, "agent": _speaker(line, log)}
+        conversation.session, conversation.swarm = line.get("session_id"), line["swarm"]
+        fields = conversation.place(line.get("uuid"), _speaker(line, log), line.get("timestamp"))
         yield from _assistant(line, fields, log) if line["type"] == "assistant" else _user(line, fields, log)
 
 
@@ -114,7 +122,7 @@ def _turn(text: str, line: Json, fields: Json, log: Log) -> Iterator[Found]:
         yield fields | sent | {"text": report.text, "reporter": INBOX}
         return
     if notices.ESCAPE.match(text) and fields["agent"] == ASSISTANT:
-        yield from interrupted(log, fields | {"id": fields["id"] and f"{fields['id']}.esc"})
+        yield from interrupted(log, fields)
     if notices.is_command(text):
         transcript.command = line.get("uuid") or object()
     words, notes = notices.own_words(text)

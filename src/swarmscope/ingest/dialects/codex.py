@@ -17,7 +17,7 @@ from swarmscope.ingest.dialects.conversation import (
     typed,
     unread_parts,
 )
-from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, Skipped, as_object, type_of
+from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, Skipped, as_object, has_a_type, type_of
 from swarmscope.ingest.dialects.openai_responses import item_events
 from swarmscope.schemas.events import text_of
 from swarmscope.schemas.records import stable_id
@@ -61,6 +61,7 @@ def _read(line: Json, log: Log) -> Iterator[Found]:
         spent = {name: usage.get(name) for name in ("input_tokens", "output_tokens")}
         if usage and not is_inherited:
             _bill(spent, log)
+            yield from _finish(log)
         return
     if is_inherited:
         yield Skipped("lines that a sub-agent inherited from its parent")
@@ -74,7 +75,7 @@ def _read(line: Json, log: Log) -> Iterator[Found]:
             events.append(found | {"id": found.get("id") or f"{fields['id']}.{len(events)}"})
         else:
             yield found
-    if events:
+    if events or type_of(payload) == "task_complete":
         yield from _finish(log)
         session.held = events
 
@@ -174,7 +175,7 @@ def _message(message: Json, fields: Json, log: Log) -> Iterator[Found]:
         if text.startswith(_BRIEFS):
             yield fields | {"id": None, "kind": "instructions", "text": text}
         elif text.startswith("<turn_aborted>") and fields["agent"] == ASSISTANT:
-            yield from interrupted(log, fields | {"id": None})
+            yield from interrupted(log, fields)
         elif text.startswith(_WARNINGS) or (note and (note[1] is None or text.endswith(">"))):
             yield PROGRAM_NOTES
         elif text:
@@ -186,4 +187,4 @@ def _message(message: Json, fields: Json, log: Log) -> Iterator[Found]:
         yield fields | {"kind": "instructions", "text": "\n".join(words)}
 
 
-DIALECT = Dialect("codex", _matches, _read, lambda record: "type" in record and "agent" not in record, _finish)
+DIALECT = Dialect("codex", _matches, _read, has_a_type, _finish)

@@ -34,7 +34,14 @@ class Conversation:
         self.unspent: Json | None = None  # the usage of steps that gave no event
         self.session: Any = None  # of a coding agent, whose calls are named as its hooks name them
         self.made: dict[str, Any] = {}  # the turn that first made each call, answered or not
+        self.swarm: str | None = None
         self.is_interrupted = False
+
+    def place(self, own_id: Any, agent: str, time: Any) -> Json:
+        """The fields that all the events of one line in a coding agent's log share."""
+        # A session that is resumed or forked copies lines, with their ids.
+        event_id = f"{self.session}.{own_id}" if self.session and own_id else own_id
+        return {"id": event_id, "swarm": self.swarm, "run": self.session, "agent": agent, "time": time}
 
 
 def said(log: Log, fields: Json, text: Any, calls: Sequence[ToolUse] = ()) -> Iterator[Json]:
@@ -69,8 +76,8 @@ def answered(log: Log, fields: Json, call_id: Any, output: Any) -> Iterator[Foun
     if isinstance(output, list) and is_content_parts(output):
         yield from unread_parts(output)
     given = {name: value for name, value in fields.items() if value is not None}
-    if conversation.session and key is not None:
-        given["id"] = sessions.result_id(call.get("reply_to") or sessions.call_id(conversation.session, key))
+    if conversation.session and "reply_to" in call:
+        given["id"] = sessions.result_id(call["reply_to"])
     yield call | given | {"kind": "result", "agent": call["agent"], "text": output}
 
 
@@ -88,7 +95,8 @@ def interrupted(log: Log, fields: Json) -> Iterator[Json]:
     conversation = log.state(Conversation)
     if not conversation.is_interrupted:
         conversation.is_interrupted = True
-        yield typed(log, fields, None) | {"error": INTERRUPTED}
+        own_id = fields.get("id") and f"{fields['id']}.esc"
+        yield typed(log, fields, None) | {"id": own_id, "error": INTERRUPTED}
 
 
 def unread_parts(content: Any) -> Iterator[Skipped]:

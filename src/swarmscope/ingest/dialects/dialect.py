@@ -114,6 +114,10 @@ def type_of(record: Json) -> str:
     return kind if isinstance(kind, str) and _LABEL.fullmatch(kind) else "unknown"
 
 
+def has_a_type(record: Json) -> bool:
+    return isinstance(record.get("type"), str) and "agent" not in record
+
+
 def remember(table: dict[str, T], key: str, value: T) -> None:
     """Keeps the latest entries only, so that memory stays bounded over a long file."""
     table.pop(key, None)

@@ -74,6 +74,7 @@ def _span(observation: Json, trace: Json) -> Span:
     attributes = _structure(metadata.get("resourceAttributes")) | _structure(metadata.get("attributes"))
     attributes |= {_OWN + name: value for name, value in own.items()}
     attributes["langfuse.session.id"] = trace.get("session_id") or observation.get("session_id")
+    attributes["langfuse.release"] = trace.get("release") or observation.get("release")
     start = _nanoseconds(observation.get("start_time"))
     return Span(
         trace=str(observation.get("trace_id") or trace.get("id")),

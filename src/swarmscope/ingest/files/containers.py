@@ -63,9 +63,12 @@ def _opens_json(line: str) -> bool:
 
 def _json_lines(parts: Iterator[str], unknown_lines: int) -> Iterator[FileRecord]:
     for line, record in enumerate(lines(parts, MAX_DOCUMENT_BYTES + 2), start=1):
-        if not record.strip("\ufeff \t\n\x1a"):
-            continue
-        if line <= unknown_lines:
+        if (found := json_line(line, record)) and line <= unknown_lines:
             yield FileRecord(line, record, BadEventError("neither JSON, nor CSV under a header with an `agent` column"))
-        else:
-            yield FileRecord(line, record.rstrip().rstrip(","))
+        elif found:
+            yield found
+
+
+def json_line(number: int, text: str) -> FileRecord | None:
+    """None if it is blank."""
+    return FileRecord(number, text.rstrip().rstrip(",")) if text.strip("\ufeff \t\r\n\x1a") else None

@@ -89,7 +89,9 @@ class Calls:
     def _marks(self, call: ToolCall) -> tuple[str | None, str, str]:
         is_real = call.id and not (adk.wrote(self._traced.span) and adk.is_stand_in(call.id, call.name))
         arguments = sorted(call.arguments.items()) if isinstance(call.arguments, dict) else call.arguments
-        return stable_id(str(call.id)) if is_real else None, stable_id(call.name), stable_id(arguments or None)
+        # CrewAI's model calls `delegate_work`, and the tool's span has "Delegate work".
+        tool = stable_id(str(call.name).lower().replace(" ", "_"))
+        return stable_id(str(call.id)) if is_real else None, tool, stable_id(arguments or None)
 
     def _known(self) -> list[TracedCall]:
         """The latest first."""

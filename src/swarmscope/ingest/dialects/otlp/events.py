@@ -5,14 +5,20 @@ from collections import Counter
 from collections.abc import Iterator
 
 from swarmscope.ingest.dialects.dialect import Skipped
+from swarmscope.ingest.dialects.otlp.conventions import crewai
 from swarmscope.ingest.dialects.otlp.exchange import MESSAGES_LOST, Exchange, exchange_of
+from swarmscope.ingest.dialects.otlp.ids import content_id
 from swarmscope.ingest.dialects.otlp.memory import Memory
 from swarmscope.ingest.dialects.otlp.model_spans import model_events
 from swarmscope.ingest.dialects.otlp.spans import Json, Span, read_spans
 from swarmscope.ingest.dialects.otlp.tool_spans import tool_events
 from swarmscope.ingest.dialects.otlp.traced import Traced, in_order
 from swarmscope.schemas.errors import BadEventError
-from swarmscope.schemas.records import stable_id
+
+_CLAUDE_CODE = "com.anthropic.claude_code"
+_USE_THE_TRANSCRIPTS = (
+    "Claude Code's own telemetry is not read; follow its transcripts, with `swarmscope watch ~/.claude/projects`"
+)
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +29,10 @@ def otlp_events(document: Json, memory: Memory | None = None) -> Iterator[Json |
 
 
 def span_events(spans: list[Span], memory: Memory | None = None) -> Iterator[Json | BadEventError | Skipped]:
-    memory, batch = memory or Memory(), in_order(spans)
+    usable = [span for span in spans if not span.scope.startswith(_CLAUDE_CODE)]
+    if len(usable) < len(spans):
+        yield BadEventError(_USE_THE_TRANSCRIPTS)
+    memory, batch = memory or Memory(), in_order(usable)
     for traced in batch:
         if traced.kind == "model" and traced.run:
             memory.put(traced.run, "run", traced.span.trace, traced.agent)
@@ -53,7 +62,8 @@ def _span_events(traced: Traced, memory: Memory) -> Iterator[Json | Skipped]:
     shared = {
         "swarm": traced.swarm,
         "run": _run(traced, exchange, memory),
-        "agent": traced.agent or next((message.name for message in exchange.answer), None) or "assistant",
+        "release": traced.release,
+        "agent": _agent(traced, exchange),
         "time": traced.answered or None,
         "reporter": traced.reporter,
     }
@@ -62,6 +72,12 @@ def _span_events(traced: Traced, memory: Memory) -> Iterator[Json | Skipped]:
     else:
         own = model_events(traced, exchange, shared, memory)
     yield from (item if isinstance(item, Skipped) else shared | item for item in own)
+
+
+def _agent(traced: Traced, exchange: Exchange) -> object:
+    chosen = any(ancestor.span.first("swarmscope.agent") for ancestor in traced.lineage)
+    role = None if chosen else crewai.role_in(exchange.request)
+    return role or traced.agent or next((message.name for message in exchange.answer), None) or "assistant"
 
 
 def _run(traced: Traced, exchange: Exchange, memory: Memory) -> object:
@@ -73,4 +89,4 @@ def _run(traced: Traced, exchange: Exchange, memory: Memory) -> object:
     # A call outside any other span is a trace of its own. The calls of one chat share how their history opens.
     history = (message for message in exchange.request + exchange.answer if message.role != "system")
     opening = [(message.text or None, [call.id for call in message.calls]) for message in history][:2]
-    return stable_id(opening) if len(opening) == 2 and opening[0][0] else traced.span.trace
+    return content_id(opening) if len(opening) == 2 and opening[0][0] else traced.span.trace

@@ -7,12 +7,12 @@ from swarmscope.ingest.dialects.dialect import Skipped
 from swarmscope.ingest.dialects.otlp import langchain
 from swarmscope.ingest.dialects.otlp.calls import Calls
 from swarmscope.ingest.dialects.otlp.exchange import Exchange
+from swarmscope.ingest.dialects.otlp.ids import content_id
 from swarmscope.ingest.dialects.otlp.memory import Memory
 from swarmscope.ingest.dialects.otlp.messages import Message, since_last_answer
 from swarmscope.ingest.dialects.otlp.spans import Json
 from swarmscope.ingest.dialects.otlp.traced import Traced
 from swarmscope.ingest.dialects.otlp.turns import Turns
-from swarmscope.schemas.records import stable_id
 
 
 def model_events(traced: Traced, exchange: Exchange, shared: Json, memory: Memory) -> Iterator[Json | Skipped]:
@@ -45,7 +45,7 @@ def _new_turns(
     """What the user and the tools have said since the model's last answer."""
     span, history = traced.span, [message for message in request if message.role != "system"]
     for brief in (message.text for message in request if message.role == "system" and message.text):
-        yield {"id": stable_id(shared["run"], shared["agent"], brief), "kind": "instructions", "text": brief}
+        yield {"id": content_id(shared["run"], shared["agent"], brief), "kind": "instructions", "text": brief}
     new = since_last_answer(history)
     asked = {str(call.id): call for message in history for call in message.calls if call.id}
     without_id = iter(history[new - 1].calls if new else ())
@@ -55,7 +55,7 @@ def _new_turns(
             # A batch of logs can end within the history, where an old result looks new. It keeps its first id.
             logged_from_the_start = span.parent is None and history[0].role == "user"
             place = (logged_from_the_start and result.call_id) or span.id
-            own_id = stable_id(shared["run"], span.scope, place, position, result.output)
+            own_id = content_id(shared["run"], span.scope, place, position, result.output)
             call = asked.get(str(result.call_id)) if result.call_id else next(without_id, None)
             yield calls.retold_result(own_id, result, call, span.start)
         elif message.role == "user" and message.text:

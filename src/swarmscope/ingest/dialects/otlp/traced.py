@@ -14,6 +14,10 @@ from swarmscope.ingest.dialects.otlp.values import parsed, unquoted
 from swarmscope.schemas.records import stable_id
 
 _SWARM = ("swarmscope.swarm", "service.namespace", "service.name")
+_RELEASE = ("swarmscope.release", "langfuse.release", "service.version", "vcs.ref.head.revision")
+# Their `service.version` is their maker's, and says nothing of the user's prompts or code.
+_CODING_PROGRAMS = ("claude-code", "codex", "gemini-cli", "github-copilot", "copilot", "opencode", "qwen-code")
+_PYDANTIC_ROOT = "pydantic_ai.root_conversation_id"
 _MAX_ANCESTORS = 64
 _UNNAMED_GRAPH = "LangGraph"
 _TRACEBACK = "Traceback (most recent call last)"
@@ -65,13 +69,26 @@ class Traced:
 
     @cached_property
     def run(self) -> Any:
-        # ADK opens a session of its own for an agent that is used as a tool.
-        lineage = self.lineage[::-1] if any(adk.wrote(traced.span) for traced in self.lineage) else self.lineage
+        # An agent that is used as a tool may be given a conversation of its own.
+        is_inner = self.is_within_tool or any(adk.wrote(traced.span) for traced in self.lineage)
+        lineage = self.lineage[::-1] if is_inner else self.lineage
         return (
             _first(traced.span.first("swarmscope.run") for traced in self.lineage)
+            or _first(traced.span.first(_PYDANTIC_ROOT) for traced in lineage)
             or _first(traced._own_run for traced in lineage)
             or _first(traced.metadata.get("thread_id") for traced in lineage)
         )
+
+    @cached_property
+    def release(self) -> Any:
+        names = _RELEASE[:1] if str(self.span.first("service.name")).startswith(_CODING_PROGRAMS) else _RELEASE
+        return _first(traced.span.first(name) for name in names for traced in self.lineage)
+
+    @cached_property
+    def is_within_tool(self) -> bool:
+        is_delegate = self.span.first(_PYDANTIC_ROOT) not in (None, self._own_run)
+        is_told = is_delegate or langchain.is_within_tool(self.metadata)
+        return is_told or any(ancestor.kind == "tool" for ancestor in self.lineage[1:])
 
     @cached_property
     def agent(self) -> Any:

@@ -7,13 +7,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from swarmscope.ingest.dialects.dialect import Skipped
-from swarmscope.ingest.dialects.otlp import langchain
+from swarmscope.ingest.dialects.otlp.ids import content_id
 from swarmscope.ingest.dialects.otlp.memory import Memory
 from swarmscope.ingest.dialects.otlp.messages import Message, read_request, since_last_answer
 from swarmscope.ingest.dialects.otlp.spans import Json
 from swarmscope.ingest.dialects.otlp.traced import Traced
 from swarmscope.schemas.errors import BadEventError
-from swarmscope.schemas.records import stable_id
 
 _RETOLD = Skipped("prompts that retell what agents have already said")
 # How ADK and LangChain open the messages in which they retell a conversation.
@@ -43,7 +42,7 @@ class Turns:
         """`continues` says that the model has already answered in this history."""
         text = message.text or ""
         # The same turn goes to every agent and every retry. Its place in the history makes it count once.
-        own_id, told = stable_id(self._run, position, text), self._memory.get("turn", self._scope, text)
+        own_id, told = content_id(self._run, position, text), self._memory.get("turn", self._scope, text)
         may_be_said_again = told and told[1] == self._agent and continues and not self._given_to_the_root
         if told and (told[0] == own_id or not may_be_said_again):
             yield self._turn(told[0], message)
@@ -75,7 +74,7 @@ class Turns:
 
     def _is_from_a_person(self, message: Message, continues: bool) -> bool:
         traced = self._traced
-        if langchain.is_within_tool(traced.metadata) or any(ancestor.kind == "tool" for ancestor in traced.lineage):
+        if traced.is_within_tool:
             return False
         if _SUMMARISER.search(str(self._agent)) or self._memory.get("agent", self._scope, message.name):
             return False
@@ -103,4 +102,4 @@ class Turns:
         if self._memory.get("speakers", self._scope) is None:
             for turn in self._given_to_the_root:
                 told = self._memory.get("turn", self._scope, turn.text)
-                yield self._turn(told[0] if told else stable_id(self._scope, turn.text), turn)
+                yield self._turn(told[0] if told else content_id(self._scope, turn.text), turn)
