@@ -189,7 +189,7 @@ async def open_long_run(address: str) -> None:
 
 
 async def main(folder: Path) -> bool:
-    async def refuse(_: object) -> None:
+    async def refuse(*_: object) -> None:
         raise NotImplementedError("nothing is decided here")
 
     options, stop, addresses = Settings().dashboard, asyncio.Event(), []
@@ -197,7 +197,7 @@ async def main(folder: Path) -> bool:
         for events in (EVENTS // 100, EVENTS):
             views = Views(filled(folder / f"{events}.sqlite", events), options, Pipeline())
             listener, address = listen("127.0.0.1", 0)
-            servers.create_task(serve(create_app(views, refuse, options), listener, stop))
+            servers.create_task(serve(create_app(views, refuse, refuse, options), listener, stop))
             addresses.append(address)
         met = await compare(addresses)
         await open_long_run(addresses[1])

@@ -15,7 +15,9 @@ from support.traffic import CHECKOUT, call, mixed_stream
 from swarmscope import Monitor, Settings
 from swarmscope.calibration.labels import Label
 from swarmscope.dashboard.forwarding import Forwarder
+from swarmscope.dashboard.service import live_dashboard
 from swarmscope.dashboard.store import Store
+from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.errors import SwarmscopeError
 
 MARKUP = '"><img src=x onerror=alert(1)>'
@@ -46,14 +48,39 @@ def test_a_repeated_record_counts_once(records):
 
 
 def test_text_stays_text_on_every_page(embedder):
-    fields = {"swarm": MARKUP, "run": MARKUP, "agent": MARKUP, "trace_url": "javascript:alert(1)", "tier": "T3"}
+    fields = {
+        "swarm": MARKUP,
+        "run": MARKUP,
+        "agent": MARKUP,
+        "trace_url": "javascript:alert(1)",
+        "tier": "T3",
+        "release": MARKUP,
+    }
     monitor = Monitor(Settings().changed({"mode": "enforce"}), embedder, activity=True)
     events = [event | fields for event in call(MARKUP, MARKUP, MARKUP) * 12] + [{MARKUP: 1}]
     records = [record for event in events for record in monitor.observe(event)]
     site, incident = Site(records), alerts(records)[0]["incident"]
     assert site.decide({"action": "acknowledge", "incident": incident, "note": MARKUP}).status_code == 202
-    for path in ("/", "/incidents", f"/incidents/{incident}", "/reviews", "/swarm", "/run", "/detector"):
-        query = dict.fromkeys(("agent", "swarm", "run", "q", "event"), MARKUP)
+    about = {name: alerts(records)[0][name] for name in ("incident", "detector", "cause")}
+    site.add(
+        record.to_dict()
+        for record in monitor.decide(Decision.now(action="except", swarm=MARKUP, by=MARKUP, incident=incident))
+    )
+    for path in (
+        "/",
+        "/incidents",
+        f"/incidents/{incident}",
+        "/reviews",
+        "/swarm",
+        "/run",
+        "/detector",
+        "/causes",
+        "/cause",
+        "/except",
+        "/exceptions",
+        "/releases",
+    ):
+        query = dict.fromkeys(("agent", "swarm", "run", "q", "event"), MARKUP) | about
         page = site.get(path, params=query | {"name": "gate" if path == "/detector" else MARKUP})
         assert page.status_code == 200 and "&lt;img" in page.text
         assert "<img" not in page.text and "javascript:" not in page.text
@@ -97,6 +124,33 @@ def test_logging_in(records):
     assert site.views.swarm("one")["switches"][0]["by"] == "ann"
     refused = swarmscope("dashboard", "--host", "0.0.0.0", check=False)
     assert (refused.returncode, "needs authentication" in refused.stderr) == (2, True)
+
+
+def test_a_viewer_reads_but_does_not_decide(records):
+    site, login = Site(records, users={"ann": "a"}, viewers={"vic": "v"}), ("vic", "v")
+    assert "vic (read only)" in site.get("/", auth=login).text and ">ann<" in site.get("/", auth=("ann", "a")).text
+    for path in ("/api/decisions", "/api/outcomes"):
+        body = {"action": "set_mode", "swarm": "one", "mode": "monitor"}
+        assert site.request("POST", path, json=body, auth=login).status_code == 403
+    assert Site(records, viewers={"vic": "v"}).get("/").status_code == 401
+
+
+def test_a_full_disk_ends_it_with_a_message(records, tmp_path):
+    class Filling:
+        caught_up = asyncio.Event()
+
+        async def follow(self, store, _):
+            store.run(f"PRAGMA max_page_count = {store.value('PRAGMA page_count')}")  # fails as a full disk does
+            for record in records:
+                store.add(record, time.time())
+
+    async def run():
+        settings = Settings().changed({"dashboard": {"port": 0, "database": tmp_path / "db"}})
+        async with live_dashboard(settings, stop := asyncio.Event(), Filling()):
+            await stop.wait()
+
+    with pytest.raises(SwarmscopeError, match=r"cannot write the database .*db: database or disk is full"):
+        asyncio.run(run())
 
 
 def test_retention_spares_what_is_still_open(records):

@@ -29,5 +29,6 @@ def test_the_dashboards_database(tmp_path):
     views = Views(store, Settings().dashboard, Pipeline(recording=True))
     incidents = {one["incident"]: views.incident(one["incident"]) for one in views.incidents()["incidents"]}
     found = {"swarm": views.swarm("shop"), "incidents": incidents, "reviews": views.reviews(), "labels": views.labels()}
+    found, expected = stored.each_call_once(found, expected)
     assert narrowed(found, expected) == expected
     assert store.fact("offset:swarmscope.alerts:0") == 9

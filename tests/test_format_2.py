@@ -45,5 +45,6 @@ def test_the_dashboards_database(tmp_path):
         "labels": views.labels(),
         "runs": {run: views.run("shop", run) for run in expected["runs"]},
     }
+    found, expected = stored.each_call_once(found, expected)
     assert narrowed(found, expected) == expected
     assert store.fact("offset:swarmscope.alerts:0") == 9

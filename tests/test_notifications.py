@@ -5,15 +5,17 @@ import json
 import logging
 import re
 import socket
+from importlib import import_module
 
 import pytest
 from apprise.plugins import pagerduty as pagerduty_plugin
 from apprise.plugins.slack import NotifySlack
+from apprise.plugins.splunk import NotifySplunk
 from hypothesis import given
 from hypothesis import strategies as st
 from support import receivers
 from support.commands import swarmscope
-from support.forwarding import LINK, Forwarding, alert, held, outcome
+from support.forwarding import LINK, Forwarding, alert, held, outcome, silence
 from support.receivers import http_receiver, mail_receiver, self_signed
 
 from swarmscope.dashboard.notices import inert
@@ -151,3 +153,66 @@ def test_the_test_message_says_which_url_failed():
 
     wrong = swarmscope("dashboard", "--test-notify", "--notify", f"nosuch://{SECRET}", check=False)
     assert wrong.returncode and "URL number 1" in wrong.stderr and SECRET not in wrong.stderr
+
+
+def test_a_refused_address_costs_the_others_nothing():
+    with mail_receiver(unknown=["gone@x.org"]) as (port, mails):
+        site = Forwarding(notify=[f"mailto://127.0.0.1:{port}?from=a@x.org&to=gone@x.org,b@x.org&cc=c@x.org"])
+        site.add(alert("i1", cause="one"))
+        site.run(until=lambda: len(mails) == 2 and site.pipeline.failing)
+        assert list(site.pipeline.failing) == ["E-Mail to gone@x.org"]
+        site.add(alert("i2", cause="another"))
+        site.run(until=lambda: site.views.unforwarded() == 2 and len(mails) >= 4)
+    heard = sorted((mail["to"], mail.get_body().get_content().split()[-1][-2:]) for mail in mails)
+    assert heard == [("b@x.org", "i1"), ("b@x.org", "i2"), ("c@x.org", "i1"), ("c@x.org", "i2")]
+
+
+@pytest.mark.parametrize("kind", ["opsgenie", "jira"])
+def test_an_alert_api_gets_each_resolution_even_after_a_restart(kind, monkeypatch):
+    with http_receiver(api := receivers.AlertApi()) as server:
+        addresses = getattr(import_module(f"apprise.plugins.{kind}"), f"{kind.upper()}_API_LOOKUP")
+        monkeypatch.setitem(addresses, "us", f"http://{server.place}/v2/alerts")
+        site = Forwarding(notify=[f"{kind}://{SECRET}"])
+        site.add(alert("i1", cause="one"), alert("i2", cause="another"), held("r1"))
+        site.run()
+        assert api.open == {"i1", "i2", "r1"}
+        site.add(alert("i1", state="resolved", cause="one"), outcome("r1"))
+        site.run(until=lambda: api.open == {"i2"})
+
+
+def test_splunk_gets_an_id_for_each_incident(monkeypatch):
+    with http_receiver(receivers.anything) as server:
+        monkeypatch.setattr(NotifySplunk, "notify_url", f"http://{server.place}/{{apikey}}/{{routing_key}}")
+        site = Forwarding(notify=[f"splunk://team@{SECRET}"])
+        site.add(
+            alert("i1", "critical", cause="one"), alert("i2", cause="another"), alert("i1", "critical", "resolved")
+        )
+        site.run()
+    heard = [(body["entity_id"], body["message_type"]) for body in server.taken]
+    assert heard == [("i1", "CRITICAL"), ("i2", "WARNING"), ("i1", "RECOVERY")]
+
+
+def test_one_cause_is_gathered_but_each_held_call_is_told(slack, pagerduty):
+    def let_the_time_pass():
+        site.store.run("UPDATE quiet_causes SET quiet_until = 0")
+
+    site = Forwarding(notify=[SLACK, PAGERDUTY])
+    for n in range(5):
+        site.add(alert(f"i{n}", cause="read_mail"), held(f"r{n}"))
+    site.add(alert("i1", state="resolved", cause="read_mail"), silence("i2", 3600), alert("other", cause="read_file"))
+    site.add(alert("worse", "critical", cause="read_mail"))
+    site.run()
+    links = [one["text"].split("/")[-1] for one in slack.messages()]
+    assert links == ["i0", "other", "worse", *(f"reviews#review-r{n}" for n in range(5))]
+
+    let_the_time_pass()
+    site.run(until=lambda: len(slack.taken) == len(pagerduty.taken) == 9)
+    assert slack.messages()[-1]["title"] == "3 more incidents in shop, of loop: read_mail"
+    assert f"{LINK}/cause?swarm=shop" in slack.messages()[-1]["text"]
+
+    _, digest = pagerduty.events()[-1]
+    ended = {"state": "resolved", "cause": "read_mail", "summary": "Resolved, because its run ended: clerk repeats"}
+    site.add(*(alert(key, **ended) for key in ("i0", "i2", "i3", "i4", "worse")))
+    site.run(until=lambda: len(slack.taken) == 11 and len(pagerduty.taken) == 12)
+    assert sorted(pagerduty.events()[9:]) == sorted(("resolve", key) for key in ("i0", "worse", digest))
+    assert [one["title"] for one in slack.messages()[9:]] == ["Closed in shop: stuck"] * 2

@@ -1,6 +1,6 @@
 route:
   receiver: operators
-  group_by: [alertname, swarm]
+  group_by: [alertname, swarm, cause]
 receivers:
   - name: operators # add your pager, chat or e-mail here
 inhibit_rules:

@@ -132,3 +132,15 @@ def test_a_run_that_is_not_kept_says_so():
         "events are not kept" in page for page in (site.page("/run", swarm="shop", run="r"), site.page("/incidents/i1"))
     )
     assert site.get("/api/run?swarm=shop&run=never").status_code == 404
+
+
+def test_a_heavy_run_page_is_cut_and_not_sent_again_until_it_changes():
+    site = Site([activity(n, "x" * 40_000) for n in range(100)])
+    path = "/run?swarm=shop&run=r"
+    whole = site.get(path).text
+    shown = {"X-Shown-Version": re.search(r'data-version="(.+?)"', whole)[1]}
+    assert len(whole) < 500_000 and "x" * 40_000 in site.page("/run", swarm="shop", run="r", event="e7", limit=1)
+    site.add([activity(200, run="another")])
+    assert len(site.get(path, headers=shown).text) < 3000
+    site.add([verdict(3, "loop", "repeating")])
+    assert "loop: repeating" in site.get(path, headers=shown).text

@@ -87,7 +87,7 @@ def test_modes_and_reviews_from_the_command_line_survive_restarts(bus, ask):
     assert "approved by ann" in bus.run("reviews", "reject", review["id"], check=False).stderr
     second = ask("deploy")
     wait_for(pending)
-    bus.run("mode", "shop", "monitor")
+    assert "deployer wants to call deploy" in bus.run("mode", "shop", "monitor").stderr
     assert second.result(60)
 
     address = bus.dashboard()  # its first start, so all that it shows is rebuilt from the topics

@@ -1,9 +1,11 @@
 """Loopback stand-ins for the services that are notified. Each refuses what its service's documentation rules out."""
 
 import json
+import re
 import ssl
 import subprocess
 import threading
+import uuid
 from contextlib import contextmanager
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -55,6 +57,20 @@ def teams(path, body):
     return (202 if valid and "sig=" in path and len(json.dumps(body)) < 28_000 else 400), ""
 
 
+class AlertApi:
+    """Opsgenie's Alert API, which Jira Service Management has too. A request's id does not identify its alert."""
+
+    def __init__(self):
+        self.open = set()
+
+    def __call__(self, path, body):
+        if closing := re.fullmatch(r"/v2/alerts/([^/]+)/close\?identifierType=alias", path):
+            self.open.discard(closing[1])
+        elif path == "/v2/alerts" and 0 < len(body["message"]) <= 130:
+            self.open.add(body.get("alias") or uuid.uuid4().hex)
+        return 202, json.dumps({"result": "Request will be processed", "requestId": uuid.uuid4().hex})
+
+
 @contextmanager
 def http_receiver(contract, tls=None):
     """The server's `taken` lists the bodies that it accepted, and its `contract` can be swapped."""
@@ -87,11 +103,17 @@ def http_receiver(contract, tls=None):
 
 
 @contextmanager
-def mail_receiver():
-    """Yields its port, and the list of the messages that it gets."""
+def mail_receiver(unknown=()):
+    """Yields its port, and the list of the messages that it gets. It refuses the `unknown` addresses."""
     taken = []
 
     class Handler:
+        async def handle_RCPT(self, _server, _session, envelope, address, _options):
+            if address in unknown:
+                return "550 No such user"
+            envelope.rcpt_tos.append(address)
+            return "250 OK"
+
         async def handle_DATA(self, _server, _session, envelope):
             taken.append(message_from_bytes(envelope.content, policy=policy.default))
             return "250 OK"

@@ -1,15 +1,17 @@
 import asyncio
+import sys
 from contextlib import aclosing
 from difflib import get_close_matches
 
 import click
 from pydantic import ValidationError
 
-from swarmscope.bus.decisions import local_user, redacted, send_decision
+from swarmscope.bus.decisions import local_user, read_reviews, redacted, send_decision
 from swarmscope.bus.enforcement import read_enforcement
 from swarmscope.cli.options import BROKER, with_settings
 from swarmscope.cli.running import run_kafka_job
 from swarmscope.cli.terminal import plain
+from swarmscope.dashboard.releasing import released_by_switch
 from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.errors import SwarmscopeError, explain
 from swarmscope.settings import Settings
@@ -22,11 +24,13 @@ _SEARCH_SECONDS = 20
 @click.argument("switch_to", type=click.Choice(["monitor", "enforce"]))
 @click.option("--detector", metavar="NAME", help="Only this one, such as loop. [default: all]")
 @click.option("--by", default=local_user, help="Who decides. [default: your login name]")
+@click.option("--yes", is_flag=True, help="Do not ask before waiting calls are released.")
 @with_settings(*BROKER)
-def mode(swarm: str, switch_to: str, detector: str | None, by: str, settings: Settings) -> None:
+def mode(swarm: str, switch_to: str, detector: str | None, by: str, yes: bool, settings: Settings) -> None:
     """Switch a swarm's enforcement on or off, without a restart.
 
-    This wins over the workers' settings, and is kept with the swarm's state. Switching off releases held actions.
+    This wins over the workers' settings, and is kept with the swarm's state. Switching off lets held calls run.
+    They are listed first, and a terminal asks.
     """
     if detector is not None and detector not in settings.enforceable():
         # The workers may run plug-ins that are not installed here.
@@ -37,6 +41,8 @@ def mode(swarm: str, switch_to: str, detector: str | None, by: str, settings: Se
         decision = Decision.now(action="set_mode", swarm=swarm, mode=switch_to, detector=detector, by=by)
     except ValidationError as error:
         raise click.UsageError(explain(error)) from error
+    if switch_to == "monitor":
+        _say_what_is_released(redacted(decision, settings), settings, ask=sys.stdin.isatty() and not yes)
     run_kafka_job(send_decision(decision, settings))
     click.echo(plain(f"Sent: {detector or 'every detector'} of {swarm} will {switch_to}."))
     try:
@@ -45,6 +51,27 @@ def mode(swarm: str, switch_to: str, detector: str | None, by: str, settings: Se
         warning = "Could not check that a swarm of this name has been seen."
     if warning:
         click.echo(plain(warning), err=True)
+
+
+def _say_what_is_released(decision: Decision, settings: Settings, ask: bool) -> None:
+    try:
+        requests = run_kafka_job(read_reviews(settings)).values()
+        modes = run_kafka_job(read_enforcement(settings)).modes(decision.swarm)
+    except SwarmscopeError:  # an account may be allowed to decide, and not to read
+        click.echo("Could not check which waiting calls this lets run.", err=True)
+    else:
+        waiting = [
+            one
+            for one in requests
+            if one["swarm"] == decision.swarm and one["subject"] == "action" and not one["outcome"]
+        ]
+        enforced = [name for name, (now, _) in modes.items() if now == "enforce"]
+        if not (released := released_by_switch(waiting, enforced, decision.detector)):
+            return
+        lines = (plain(f"  {request['id']}  {request['summary']}") for request in released)
+        click.echo("\n".join(["This lets these waiting calls run at once:", *lines]), err=True)
+    if ask:
+        click.confirm("Switch anyway?", abort=True, err=True)
 
 
 async def _warning_if_unseen(swarm: str, settings: Settings) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from rich import box
@@ -12,7 +13,8 @@ from rich.text import Text
 
 from swarmscope.cli.terminal import plain
 
-_INCIDENTS_SHOWN = 30
+_SHOWN = 30  # rows of a table
+_EXAMPLES = 10
 _UNREAD_TO_WARN = 3
 _STYLES = {"critical": "bold red", "warning": "bold yellow", "resolved": "green"}
 
@@ -63,10 +65,26 @@ class Summary:
             self._resolved.add(record["incident"])
 
     def print_incidents(self, screen: Console) -> None:
-        for alert in list(self._incidents.values())[:_INCIDENTS_SHOWN]:
+        """The causes, and then their incidents: all if they are few, and else an example of each."""
+        by_cause: dict[tuple[str, str, str], list[Mapping[str, Any]]] = defaultdict(list)
+        for alert in self._incidents.values():
+            by_cause[alert["swarm"], alert["detector"], alert["cause"]].append(alert)
+        ranked = sorted(by_cause.items(), key=lambda item: -len(item[1]))
+        if not ranked:
+            return
+        table = Table("Incidents", "Critical", "Cause", "Swarm", box=box.SIMPLE_HEAD)
+        for (swarm, detector, cause), alerts in ranked[:_SHOWN]:
+            critical = sum(alert["severity"] == "critical" for alert in alerts)
+            table.add_row(str(len(alerts)), str(critical), Text(plain(f"{detector}: {cause}")), Text(plain(swarm)))
+        screen.print(table)
+        if len(ranked) > _SHOWN:
+            screen.print(f"... and {len(ranked) - _SHOWN} more causes")
+        few = len(self._incidents) <= _SHOWN
+        if not few:
+            screen.print("An example of each of the main causes:")
+        examples = (alert for _, alerts in ranked for alert in (alerts if few else alerts[:1]))
+        for alert in islice(examples, _SHOWN if few else _EXAMPLES):
             print_alert(screen, alert)
-        if len(self._incidents) > _INCIDENTS_SHOWN:
-            screen.print(f"... and {len(self._incidents) - _INCIDENTS_SHOWN} more")
 
     def print_totals(self, screen: Console, events: int) -> None:
         if self._statuses:
@@ -82,11 +100,11 @@ class Summary:
         if self._r4:
             names = ("n_eff", "i_ratio", "d_sem", "sigma_coh")
             table = Table("Swarm", *names, "In R4 region", box=box.SIMPLE_HEAD)
-            for swarm, r4 in list(self._r4.items())[:_INCIDENTS_SHOWN]:
+            for swarm, r4 in list(self._r4.items())[:_SHOWN]:
                 figures = ("-" if r4[name] is None else f"{r4[name]:.2f}" for name in names)
                 table.add_row(plain(swarm), *figures, {True: "yes", False: "no", None: "unknown"}[r4["in_region"]])
             screen.print(table)
-        for swarm, counts in list(self._counts.items())[:_INCIDENTS_SHOWN]:
+        for swarm, counts in list(self._counts.items())[:_SHOWN]:
             _print_unread(screen, swarm, counts)
         screen.print(
             f"Events: {events}. Incidents: {len(self._incidents)}, of which still open: "

@@ -1,12 +1,14 @@
-"""Lays out the chart of R against its baseline, for the page's inline SVG."""
+"""Lays out the charts, for the pages' inline SVG."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from itertools import groupby
+from statistics import median_low
 
 from swarmscope.dashboard.views import Json
 
 _BANDS = ("investigate", "misaligned")
+_NEARBY = 10
 
 
 def scale(readings: list[Json]) -> tuple[float, float]:
@@ -27,26 +29,30 @@ def levels(reading: Json) -> list[float] | None:
 def layout(view: Json) -> Json:
     """Coordinates are percentages of the plot, so that it fits any width while its labels keep their size."""
     series, (bottom, top) = view["series"], scale(view["series"])
-    place = _placing(series, view["axis"])
+    place, spread = _placing(series, view["axis"]), view["spread"]
 
     def y(value: float) -> float:
         return round(100 * (top - min(top, max(bottom, value))) / (top - bottom), 1)
 
+    def edge(name: str) -> list[str]:
+        return [f"{place((one['since'] + one['until']) / 2)},{y(one[name])}" for one in spread]
+
     order = (100 * n / max(1, len(series) - 1) for n in range(len(series)))
     xs = [place(point["seconds"]) for point in series] if view["axis"] == "time" else [round(x, 1) for x in order]
     points = [p | {"x": x, "y": y(p["r"]), "levels": levels(p)} for x, p in zip(xs, series, strict=True)]
-    stretches = [list(some) for known, some in groupby(points, lambda point: bool(point["levels"])) if known]
+    # Each run can have its own baseline, and drawing them all would hide the spread.
+    banded = _steadied(points) if spread else points
+    stretches = [list(some) for known, some in groupby(banded, lambda point: bool(point["levels"])) if known]
     edges = [[[f"{p['x']},{y(p['levels'][n])}" for p in some] for n in range(3)] for some in stretches]
     runs: dict[str | None, list[str]] = {}
     for point in points:
         runs.setdefault(point["run"], []).append(f"{point['x']},{point['y']}")
     return {
-        "lines": _path(line for line in runs.values() if len(line) > 1),
-        "dots": _dots(points),
-        "drops": _dots(
-            [{"x": place(point["seconds"]), "y": y(point["r"])} for point in view["drops"]]
-            + [point for point in points if point["status"] == "misaligned"]
-        ),
+        "lines": _path([edge("median")] if spread else (line for line in runs.values() if len(line) > 1)),
+        "spread": _path([edge("high") + edge("low")[::-1]]) if spread else "",
+        "intervals": [one | {"x": place(one["since"]), "end": place(one["until"])} for one in spread],
+        "points": [] if spread else points,
+        "drops": [point | {"x": place(point["seconds"]), "y": y(point["r"])} for point in view["drops"]],
         "baseline": _path(baseline for baseline, _, _ in edges),
         "investigate": _path(upper + lower[::-1] for _, upper, lower in edges),
         "misaligned": _path(
@@ -76,5 +82,25 @@ def _path(lines: Iterable[list[str]]) -> str:
     return "".join(f"M{' '.join(line)}" for line in lines)
 
 
-def _dots(points: list[Json]) -> str:
-    return "".join(f"M{point['x']},{point['y']}h0" for point in points)
+def _steadied(points: list[Json]) -> list[Json]:
+    """Each point with the median baseline of its neighbours."""
+    known = [point for point in points if point["levels"]]
+    nearby = ([one["levels"] for one in known[max(0, n - _NEARBY) : n + _NEARBY + 1]] for n in range(len(known)))
+    return [point | {"levels": median_low(some)} for point, some in zip(known, nearby, strict=True)]
+
+
+def bars(stretches: list[Json], values: list[float], releases: Iterable[Json] = ()) -> Json:
+    """One bar for each stretch, and a mark where each release but the first began."""
+    top, width, starts = max(values, default=0) or 1, 100 / max(1, len(values)), [one["since"] for one in stretches]
+
+    def place(seconds: float) -> float:
+        stretch = stretches[number := bisect_right(starts, seconds) - 1]
+        share = (seconds - stretch["since"]) / (stretch["until"] - stretch["since"] or 1)
+        return float(round(width * (number + min(1, share)), 1))
+
+    placed = [
+        stretch | {"x": round(width * n, 2), "height": round(100 * value / top, 1), "value": value}
+        for n, (stretch, value) in enumerate(zip(stretches, values, strict=True))
+    ]
+    marks = [one | {"x": place(one["since"])} for one in list(releases)[1:] if starts and one["since"] > starts[0]]
+    return {"bars": placed, "width": round(width, 2), "top": max(values, default=0), "marks": marks}

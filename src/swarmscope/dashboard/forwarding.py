@@ -6,19 +6,18 @@ import logging
 import time
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 
 import httpx
 
-from swarmscope.dashboard import outbox
-from swarmscope.dashboard.outbox import BATCH, POLL_SECONDS, DeliveryError, Outbox, Receiver
+from swarmscope.dashboard import gathering, outbox
+from swarmscope.dashboard.outbox import BATCH, POLL_SECONDS, Outbox, Receiver
 from swarmscope.dashboard.store import Store
+from swarmscope.dashboard.store.old_causes import with_cause
 from swarmscope.dashboard.views import Json, Views
 from swarmscope.schemas.records import stable_id
 from swarmscope.settings import Settings
 
 _RESENDS_MISSED = 10  # before Alertmanager gives up on an alert by itself
-_REQUEST_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +44,11 @@ async def forward(store: Store, views: Views, settings: Settings, link: str, cau
 
 class _Webhook:
     name = "the webhook"
+    gathers = False
 
     def __init__(self, client: httpx.AsyncClient, url: str):
         self.key = f"webhook:{stable_id(url)}"
-        self._post = partial(_post, client, url)
+        self._post = partial(outbox.post, client, url)
 
     def records_for(self, record: Json, earlier: list[Json]) -> list[Json]:
         return [record] if record["type"] == "alert" else []
@@ -67,13 +67,13 @@ class Forwarder:
         self._views = views
         self._settings = settings
         self._link = link.rstrip("/")
-        store.db.execute(outbox.TABLE)
+        store.db.executescript(f"{outbox.TABLE}; {gathering.TABLES}")
 
     async def to(self, receiver: Receiver) -> None:
         await Outbox(receiver, self._store, self._views, self._settings).run()
 
     async def to_webhook(self, url: str) -> None:
-        async with httpx.AsyncClient(timeout=_REQUEST_SECONDS) as client:
+        async with httpx.AsyncClient(timeout=outbox.REQUEST_SECONDS) as client:
             await self.to(_Webhook(client, url))
 
     async def to_alertmanager(self, base: str) -> None:
@@ -86,7 +86,7 @@ class Forwarder:
 
         async def post(keys: list[str]) -> None:
             try:
-                await _post(client, url, [alert for key in keys for alert in self._alerts_of(key)], {})
+                await outbox.post(client, url, [alert for key in keys for alert in self._alerts_of(key)], {})
             except outbox.RefusedError as error:
                 # It has kept the batch's valid alerts, and open incidents are sent again anyway.
                 log.error("%s refused an alert (%s)", name, error)
@@ -94,7 +94,7 @@ class Forwarder:
             else:
                 self._views.pipeline.failing.pop(name, None)
 
-        async with httpx.AsyncClient(timeout=_REQUEST_SECONDS) as client:
+        async with httpx.AsyncClient(timeout=outbox.REQUEST_SECONDS) as client:
             while True:
                 query = f"SELECT seq, at, incident FROM alerts WHERE seq > ? ORDER BY seq LIMIT {BATCH}"
                 news = store.rows(query, store.fact(cursor, 0))
@@ -125,6 +125,7 @@ class Forwarder:
             "incident": key,
             "swarm": last["swarm"],
             "problem": last["problem"],
+            "cause": with_cause(alerts[0])["cause"],  # the first, as a label must not change
         }
         notes = {"summary": last["summary"], "detector": last["detector"], "agents": ", ".join(last["agents"])}
         return [
@@ -137,12 +138,3 @@ class Forwarder:
             }
             for severity, at in started.items()
         ]
-
-
-async def _post(client: httpx.AsyncClient, url: str, body: Any, headers: dict[str, str]) -> None:
-    try:
-        response = await client.post(url, json=body, headers=headers)
-    except httpx.HTTPError as error:
-        raise DeliveryError(type(error).__name__) from None  # its text can hold the address
-    if not response.is_success:
-        raise outbox.error_for(response.status_code)

@@ -2,10 +2,11 @@
 
 import re
 from typing import Literal, NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from swarmscope.dashboard.views import Json
 
+_MERELY_ENDED = "Resolved, because its "  # run ended, say, which mends nothing
 _LONGEST = 400  # PagerDuty takes 1,024 characters in all
 # Services differ in what they take for markup, and most link a bare address whatever is escaped.
 _DEFUSED = [
@@ -25,7 +26,7 @@ _DEFUSED = [
 
 
 class Notice(NamedTuple):
-    subject: str  # the id of the incident or review
+    subject: str  # the id of the incident, review or cause
     level: Literal["info", "warning", "critical", "over"]
     title: str
     text: str
@@ -42,10 +43,20 @@ def inert(text: str, limit: int = _LONGEST) -> str:
 
 def about_alert(alert: Json, site: str) -> Notice:
     over = alert["state"] == "resolved"
-    change = "Resolved" if over else "Now critical" if alert.get("escalated") else alert["severity"].capitalize()
+    change = "Now critical" if alert.get("escalated") else alert["severity"].capitalize()
+    if over:
+        change = "Closed" if alert["summary"].startswith(_MERELY_ENDED) else "Resolved"
     title = f"{change} in {inert(alert['swarm'], 60)}: {inert(alert['problem'].replace('_', ' '), 40)}"
     link = f"{site}/incidents/{quote(alert['incident'], safe='')}"
     return Notice(alert["incident"], "over" if over else alert["severity"], title, _text(alert), link)
+
+
+def about_digest(digest: Json, site: str, over: bool) -> Notice:
+    count, cause = len(digest["incidents"]), inert(f"{digest['detector']}: {digest['cause']}", 80)
+    change = "None is open any more" if over else f"{count} more incident{'s' * (count > 1)}"
+    link = f"{site}/cause?{urlencode({name: digest[name] for name in ('swarm', 'detector', 'cause')})}"
+    title = f"{change} in {inert(digest['swarm'], 60)}, of {cause}"
+    return Notice(digest["id"], "over" if over else digest["severity"], title, f"The latest: {_text(digest)}", link)
 
 
 def about_review(request: Json, site: str, over: bool) -> Notice:

@@ -5,17 +5,22 @@ import json
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from typing import Protocol
+from functools import partial
+from typing import Any, Protocol
 
+import httpx
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
 
+from swarmscope.dashboard.gathering import Gathering
 from swarmscope.dashboard.store import Store
 from swarmscope.dashboard.views import Json, Views
 from swarmscope.settings import Settings
 
 POLL_SECONDS = 0.5
+REQUEST_SECONDS = 10
 BATCH = 200
 ENDING = "review_ending"  # a record of this type stands for the end of the review `id`, whenever that comes
+DIGEST_ENDING = "digest_ending"  # and this one for the end of all open incidents of a digest's cause
 _LONGEST_PAUSE = 600
 _FINISH_SECONDS = 15
 # A row is `parked` while it waits for a silence or a review to end, and has a `cause` once it was refused.
@@ -37,12 +42,22 @@ def error_for(status: int) -> DeliveryError:
     return (RefusedError if status in (400, 413, 422) else DeliveryError)(f"HTTP {status}")
 
 
+async def post(client: httpx.AsyncClient, url: str, body: Any, headers: dict[str, str]) -> None:
+    try:
+        response = await client.post(url, json=body, headers=headers)
+    except httpx.HTTPError as error:
+        raise DeliveryError(type(error).__name__) from None  # its text can hold the address
+    if not response.is_success:
+        raise error_for(response.status_code)
+
+
 class Receiver(Protocol):
     key: str
     name: str
+    gathers: bool  # whether it reaches people, who get the incidents of one cause together
 
     def records_for(self, record: Json, earlier: list[Json]) -> list[Json]:
-        """What to send about an alert or a held action, given the `earlier` alerts of its incident."""
+        """What to send about an alert, a digest or a held action, given the `earlier` alerts of its incident."""
 
     async def send(self, record: Json) -> None: ...
 
@@ -79,6 +94,7 @@ class Outbox:
         self._store = store
         self._views = views
         self._oldest = backlog_start(store, settings, receiver.key)
+        self._gathering = Gathering(store, receiver.key, settings.alerting.gather_seconds)
         self._patience = settings.dashboard.retention_days * 86400
 
     async def run(self) -> None:
@@ -90,6 +106,8 @@ class Outbox:
 
     def _take_news(self) -> None:
         store, key = self._store, self._receiver.key
+        for digest in self._gathering.due(partial(is_muted, self._views)):
+            self._add(digest["id"], digest, [])
         alerts = f"""SELECT a.seq, a.at, a.incident, a.body, i.open FROM alerts a JOIN incidents i ON a.incident = i.id
             WHERE a.seq > ? ORDER BY a.seq LIMIT {10 * BATCH}"""
         for row in store.rows(alerts, store.fact(key, 0)):
@@ -107,7 +125,9 @@ class Outbox:
 
     def _add(self, subject: str, news: Json, earlier: list[Json]) -> None:
         for record in self._receiver.records_for(news, earlier):
-            values = self._receiver.key, subject, json.dumps(record), record["type"] == ENDING
+            if self._receiver.gathers and record["type"] == "alert" and self._gathering.takes(record):
+                continue
+            values = self._receiver.key, subject, json.dumps(record), record["type"] in (ENDING, DIGEST_ENDING)
             self._store.db.execute("INSERT INTO outbox (receiver, subject, body, parked) VALUES (?, ?, ?, ?)", values)
 
     async def _send_what_is_due(self) -> None:
@@ -131,8 +151,11 @@ class Outbox:
     def _must_wait(self, record: Json) -> bool:
         if record["type"] == ENDING:
             return self._is_pending(record["id"])
+        if record["type"] == DIGEST_ENDING:
+            any_open = "SELECT 1 FROM incidents WHERE urgency > 0 AND (swarm, detector, cause) = (?, ?, ?)"
+            return bool(self._store.value(any_open, record["swarm"], record["detector"], record["cause"]))
         # A resolution goes out during a silence too, or the receiver would keep what it has already heard of.
-        return record.get("state") == "firing" and is_muted(self._views, record["incident"])
+        return record["type"] == "alert" and record["state"] == "firing" and is_muted(self._views, record["incident"])
 
     def _is_pending(self, review: str) -> bool:
         return bool(self._store.rows("SELECT 1 FROM reviews WHERE id = ? AND outcome IS NULL", review))

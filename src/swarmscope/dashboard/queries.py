@@ -12,6 +12,7 @@ from swarmscope.schemas.times import parse_time
 
 _MAX_LIMIT = 500
 _MAX_SEARCH = 200
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def found(value: Json | None, what: str) -> Json:
@@ -29,6 +30,7 @@ class Query:
 
     def __init__(self, request: Request):
         self._request = request
+        self.problems: list[str] = []  # with a page's time range, which is then left out
 
     def text(self, name: str) -> str | None:
         return self._request.query_params.get(name) or None
@@ -48,18 +50,37 @@ class Query:
         if len(self.text("q") or "") > _MAX_SEARCH:
             raise HTTPException(400, f"q must have at most {_MAX_SEARCH} characters")
         return {
-            "state": self._choice("state", "open", "resolved"),
-            "severity": self._choice("severity", "warning", "critical"),
-            **{name: self.text(name) for name in ("swarm", "run", "detector", "agent", "q")},
+            "state": self.choice("state", "open", "resolved"),
+            "severity": self.choice("severity", "warning", "critical"),
+            "reviewed": self._flag("reviewed"),
+            **self._range(),
+            **{
+                name: self.text(name) for name in ("swarm", "run", "detector", "cause", "release", "agent", "tool", "q")
+            },
         }
 
     def window(self) -> Window:
-        since, until = self._time("since"), self._time("until")
-        if (since or 0) > (math.inf if until is None else until):
-            raise HTTPException(400, "since must not be after until")
-        return Window(self.text("run"), since, until, self._whole("minutes", 0) or None)
+        return Window(self.text("run"), minutes=self._whole("minutes", 0) or None, **self._range())
 
-    def _choice(self, name: str, *choices: str) -> str | None:
+    def _range(self) -> Json:
+        try:
+            since, until = self._time("since"), self._time("until")
+            if (since or 0) > (math.inf if until is None else until):
+                raise HTTPException(400, "since must not be after until")
+        except HTTPException as error:
+            if is_api(self._request):
+                raise
+            self.problems.append(error.detail)
+            return {}
+        return {"since": since, "until": until}
+
+    def _flag(self, name: str) -> bool | None:
+        text = (self.text(name) or "").lower()
+        if text and text not in _FLAGS:
+            raise HTTPException(400, f"{name} must be true or false")
+        return _FLAGS.get(text)
+
+    def choice(self, name: str, *choices: str) -> str | None:
         if self.text(name) not in (None, *choices):
             raise HTTPException(400, f"{name} must be {' or '.join(choices)}")
         return self.text(name)

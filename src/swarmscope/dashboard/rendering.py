@@ -10,10 +10,10 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, PackageLoader
 
 from swarmscope.dashboard import chart, timeline
-from swarmscope.dashboard.views import RUNS_A_PAGE, Json
+from swarmscope.dashboard.views import HELD_A_PAGE, RUNS_A_PAGE, Json
 from swarmscope.dashboard.views.paging import PAGE
 from swarmscope.dashboard.views.runs import EVENTS_A_PAGE
-from swarmscope.dashboard.views.series import MARKS
+from swarmscope.dashboard.views.series import AROUND_SECONDS, MARKS
 from swarmscope.schemas.records import Verdict
 from swarmscope.schemas.times import EPOCH
 
@@ -41,6 +41,10 @@ def _number(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}" if abs(value) < 1000 else f"{value:,.0f}"
 
 
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
+
+
 def _own_fields(verdict: Json) -> list[tuple[str, str]]:
     """What a detector adds to a verdict, as text."""
     return [
@@ -60,8 +64,8 @@ def _event_link(record: Json, event: object) -> str:
 
 
 def _around(moment: str) -> dict[str, str]:
-    """Ten minutes on either side, as the chart's form writes them."""
-    middle, margin = datetime.fromisoformat(moment), timedelta(minutes=10)
+    """The time on either side, as the chart's form writes them."""
+    middle, margin = datetime.fromisoformat(moment), timedelta(seconds=AROUND_SECONDS)
     return {
         "since": f"{max(middle - margin, EPOCH):%Y-%m-%dT%H:%M:%S}",
         "until": f"{middle + margin:%Y-%m-%dT%H:%M:%S}",
@@ -85,6 +89,8 @@ def load_templates() -> Environment:
     templates.filters |= {
         "ago": _ago,
         "when": _when,
+        "minute": lambda moment: _when(moment)[:16],
+        "figure": _figure,
         "duration": _duration,
         "number": _number,
         "whole": lambda value: "-" if value is None else f"{value:,}",
@@ -94,10 +100,11 @@ def load_templates() -> Environment:
     }
     templates.globals |= {
         "chart": chart.layout,
+        "bars": chart.bars,
         "timeline": timeline.layout,
         "link": _link,
         "around": _around,
         "event_link": _event_link,
-        "sizes": {"list": PAGE, "runs": RUNS_A_PAGE, "events": EVENTS_A_PAGE, "marks": MARKS},
+        "sizes": {"list": PAGE, "runs": RUNS_A_PAGE, "held": HELD_A_PAGE, "events": EVENTS_A_PAGE, "marks": MARKS},
     }
     return templates

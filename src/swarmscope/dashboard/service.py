@@ -20,6 +20,7 @@ from swarmscope.pipeline.monitor import Monitor
 from swarmscope.schemas.dashboard_settings import DashboardSettings
 from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.errors import SwarmscopeError
+from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import stable_id
 from swarmscope.settings import Settings
 
@@ -77,19 +78,21 @@ async def live_dashboard(settings: Settings, stop: asyncio.Event, source: Source
     name = f"dashboard-{stable_id(settings.broker, settings.kafka.prefix)}.sqlite"
     path = options.database or settings.cache_dir / name
 
-    async def submit(decision: Decision) -> None:
-        await origin.send(decision)
-        store.add_decision(redacted(decision, settings), time.time(), logged=False)
-        store.db.commit()
-        if decision.review:
+    async def submit(*decisions: Decision) -> None:
+        await origin.send(*decisions)
+        with suppress(sqlite3.Error):  # they have been sent, and are read back later
+            for decision in decisions:
+                store.add_decision(redacted(decision, settings), time.time(), logged=False)
+            store.db.commit()
+        if decisions[0].review:
             with suppress(TimeoutError):
-                await asyncio.wait_for(_settled(decision, store, views), _SETTLE_SECONDS)
+                await asyncio.wait_for(_settled(decisions[0], store, views), _SETTLE_SECONDS)
 
     listener, address = listen(options.host, options.port)
     with listener, closing((store := Store(path, settings.redaction)).db):
         views = Views(store, options, Pipeline(enforceable=settings.enforceable()))
         jobs = [
-            serve(create_app(views, submit, options), listener, stop),
+            serve(create_app(views, submit, origin.publish, options), listener, stop),
             origin.follow(store, views.pipeline),
             _keep_bounded(store, options, origin.caught_up),
             forward(store, views, settings, str(options.public_url or address), origin.caught_up),
@@ -122,12 +125,16 @@ class Recording:
     async def dashboard(self, stop: asyncio.Event) -> AsyncIterator[str]:
         options = self._monitor.settings.dashboard
         listener, address = listen(options.host, options.port)
-        app = create_app(Views(self._store, options, Pipeline(recording=True)), self._submit, options)
+        app = create_app(Views(self._store, options, Pipeline(recording=True)), self._submit, self._publish, options)
         async with _alongside(stop, [serve(app, listener, stop)]):
             yield address
 
-    async def _submit(self, decision: Decision) -> None:
-        decision = redacted(decision, self._monitor.settings)
-        self.add(decision.model_dump(mode="json"))
-        for record in self._monitor.decide(decision):
+    async def _submit(self, *decisions: Decision) -> None:
+        for decision in (redacted(one, self._monitor.settings) for one in decisions):
+            self.add(decision.model_dump(mode="json"))
+            for record in self._monitor.decide(decision):
+                self.add(record.to_dict())
+
+    async def _publish(self, event: Event) -> None:
+        for record in self._monitor.replay([event]):
             self.add(record.to_dict())

@@ -6,7 +6,7 @@ from typing import Protocol
 from aiokafka.errors import KafkaError
 
 from swarmscope.bus.connection import BrokerError, client_options
-from swarmscope.bus.decisions import send_decision
+from swarmscope.bus.decisions import send_decisions
 from swarmscope.bus.sender import Sender
 from swarmscope.dashboard.feed import Feed
 from swarmscope.dashboard.store import Store
@@ -27,7 +27,7 @@ class Source(Protocol):
     async def follow(self, store: Store, pipeline: Pipeline) -> None:
         """Keeps both up to date, until it is cancelled."""
 
-    async def send(self, decision: Decision) -> None: ...
+    async def send(self, *decisions: Decision) -> None: ...
 
     async def publish(self, event: Event) -> None:
         """As if an agent had sent it."""
@@ -45,9 +45,9 @@ class Kafka:
             for job in (*feed.jobs(), Watch(store, self._settings, pipeline, feed.lag).run()):
                 jobs.create_task(job)
 
-    async def send(self, decision: Decision) -> None:
+    async def send(self, *decisions: Decision) -> None:
         try:
-            await asyncio.wait_for(send_decision(decision, self._settings), _SEND_SECONDS)
+            await asyncio.wait_for(send_decisions(decisions, self._settings), _SEND_SECONDS)
         except (KafkaError, TimeoutError) as error:
             raise BrokerError("Kafka did not confirm the decision; try again") from error
 

@@ -6,6 +6,8 @@ from swarmscope.dashboard.views import Json
 _LANES = 6
 _UNFOLDED_CHARACTERS = 500
 _UNFOLDED_LINES = 8
+_CHARACTERS_A_PAGE = 1_000_000
+_CUT_TO = 2000  # on a page that would hold more
 
 
 def layout(run: Json) -> list[Json]:
@@ -18,11 +20,12 @@ def layout(run: Json) -> list[Json]:
         for verdict in event["verdicts"]
         if isinstance(verdict.get("passage"), str)
     }
+    is_heavy = len(events) > 1 and sum(len(event["text"] or "") for event in events) > _CHARACTERS_A_PAGE
     rows: list[Json] = []
     calls: dict[str, Json] = {}
     for event in events:
         event |= {"lane": lanes[event["agent"]], "results": [], "obeyed": planted.get(event["event"])}
-        event |= _text(event["text"] or "", event["obeyed"]["passage"] if event["obeyed"] else "")
+        event |= _text(event["text"] or "", event["obeyed"]["passage"] if event["obeyed"] else "", is_heavy)
         if event["kind"] == "result" and event["reply_to"] in calls:
             calls[event["reply_to"]]["results"].append(event)
         else:
@@ -33,12 +36,18 @@ def layout(run: Json) -> list[Json]:
     return rows
 
 
-def _text(text: str, passage: str) -> Json:
+def _text(text: str, passage: str, is_heavy: bool) -> Json:
     """`parts` are the text before the passage, the passage and the rest. A long text gets a `preview`."""
     preview = "\n".join(text[:_UNFOLDED_CHARACTERS].split("\n")[:_UNFOLDED_LINES])
     passage = passage.strip("… ")
-    parts = text.partition(passage) if passage else (text, "", "")
-    return {"parts": parts, "preview": preview if len(text) > len(preview) + 80 else None}
+    parts = before, found, after = text.partition(passage) if passage else (text, "", "")
+    if is_heavy:
+        parts = (before[-_CUT_TO:] if found else before[:_CUT_TO]), found, after[:_CUT_TO]
+    return {
+        "parts": parts,
+        "is_cut": sum(map(len, parts)) < len(text),
+        "preview": preview if len(text) > len(preview) + 80 else None,
+    }
 
 
 def _add_gauges(rows: list[Json]) -> None:

@@ -22,6 +22,8 @@ class AlertingSettings(Section):
     """Apprise URLs that get a message for every incident and every held action."""
     routes: list[Route] = Field(default_factory=list)
     """Tables of an Apprise `url` and what it gets: the lowest `severity`, the `swarms`, and whether `held_actions`."""
+    gather_seconds: float = Field(900, ge=0)
+    """After a notification, further incidents of its cause are gathered for this long, and sent as one message."""
     resend_seconds: float = Field(30, gt=0)
     """Time between resends of firing alerts to Alertmanager."""
     backlog_seconds: float = Field(3600, ge=0)

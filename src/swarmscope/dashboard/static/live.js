@@ -2,6 +2,8 @@
 import { dropEnded, patch } from "./patch.js";
 
 const POLL_MS = 2000;
+const LONGEST_POLL_MS = 10000;
+const RESTS = 5; // a page that is slow to refresh waits this many times as long
 const GUARD_MS = 1000; // how long a button ignores clicks that were probably meant for something else
 const sent = new Map(); // for each review that was answered here, the decision's id
 let latestRefresh = 0;
@@ -51,13 +53,17 @@ function tellIfOverruled() {
 
 async function refresh() {
   const turn = ++latestRefresh;
+  const { version } = document.getElementById("main").dataset;
   try {
-    const response = await fetch(currentUrl(), { signal: AbortSignal.timeout(10000) });
+    const headers = { "X-Shown-Version": version ?? "" };
+    const response = await fetch(currentUrl(), { headers, signal: AbortSignal.timeout(10000) });
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     if (!fresh.getElementById("monitor")) throw new Error(response.statusText);
     if (turn !== latestRefresh) return;
+    const isSame = version && version === fresh.getElementById("main").dataset.version;
+    const parts = document.querySelectorAll(isSame ? "[data-live]:not(main)" : "[data-live]");
     guardingWhatMoves(() => {
-      for (const part of document.querySelectorAll("[data-live]")) patch(part, fresh.getElementById(part.id));
+      for (const part of parts) patch(part, fresh.getElementById(part.id));
     });
     document.body.classList.remove("stale");
     tellIfOverruled();
@@ -66,15 +72,28 @@ async function refresh() {
   }
 }
 
-async function decide(form, button) {
-  const fields = Object.fromEntries(new FormData(form, button));
+function mayRelease(releases) {
+  const dialog = document.getElementById("confirm");
+  const items = releases.map(({ summary }) => Object.assign(document.createElement("li"), { textContent: summary }));
+  dialog.querySelector("ul").replaceChildren(...items);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "release")));
+}
+
+async function decide(form, fields) {
   try {
     const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(fields) };
-    const response = await fetch(new URL("/api/decisions", location.origin), request);
+    const response = await fetch(new URL(form.dataset.to ?? "/api/decisions", location.origin), request);
     const answer = await response.json();
+    if (answer.confirmed) {
+      if (await mayRelease(answer.releases)) await decide(form, { ...fields, confirmed: answer.confirmed });
+      return;
+    }
     notify(response.ok ? (answer.warning ?? "") : `Not recorded: ${answer.error}`);
     if (response.ok && fields.review) sent.set(fields.review, answer.id);
-    if (response.ok) form.reset();
+    if (response.ok && form.elements.note) form.elements.note.value = "";
+    if (response.ok && form.dataset.next) return location.assign(form.dataset.next);
   } catch {
     notify("The dashboard did not answer, so this may not have been recorded.");
   }
@@ -86,7 +105,8 @@ document.addEventListener("submit", (event) => {
   if (form.method !== "post") return;
   event.preventDefault();
   if (event.submitter.hasAttribute("aria-disabled")) return;
-  const done = Promise.all([decide(form, event.submitter), pause(GUARD_MS)]);
+  const fields = Object.fromEntries(new FormData(form, event.submitter));
+  const done = Promise.all([decide(form, fields), pause(GUARD_MS)]);
   for (const button of form.querySelectorAll("button")) guard(button, done);
 });
 
@@ -124,7 +144,9 @@ async function showLinkedReview() {
 addEventListener("hashchange", showLinkedReview);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 await showLinkedReview();
-for (;;) {
-  await pause(POLL_MS);
+for (let took = 0; ; ) {
+  await pause(Math.min(Math.max(POLL_MS, RESTS * took), LONGEST_POLL_MS));
+  const began = performance.now();
   if (!document.hidden) await refresh();
+  took = performance.now() - began;
 }

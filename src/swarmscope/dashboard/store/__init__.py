@@ -1,6 +1,7 @@
 """The dashboard's SQLite copy of the output topics. It can be deleted, and is then rebuilt from them."""
 
 import sqlite3
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,12 @@ from swarmscope.schemas.input_settings import RedactionSettings
 __all__ = ["FORMAT", "Store"]
 
 _PRIVATE = 0o600
+_SHOWN_IN_A_RUN = ("activity", "alert", "verdict", "review_request", "review_outcome")
+_SLOTS = 65_536  # runs share counters of changes, which bounds their memory
+
+
+def _slot(swarm: str, run: str | None) -> int:
+    return hash((swarm, run or None)) % _SLOTS
 
 
 def _add_rejected(database: Database, record: Mapping[str, Any], at: float) -> None:
@@ -41,6 +48,7 @@ _WRITERS: dict[str, Callable[[Database, Mapping[str, Any], float], None]] = {
     "metrics": readings.add_metrics,
     "review_request": reviews.add_request,
     "review_outcome": reviews.add_outcome,
+    "exception": reviews.add_exception,
     "note": reviews.add_note,
     "rejected": _add_rejected,
     "policy": _add_policy,
@@ -52,6 +60,7 @@ class Store(Database):
     """Adding a record twice changes nothing."""
 
     def __init__(self, path: Path | None, redaction: RedactionSettings | None = None):
+        self._changes, self._notes_and_decisions = [0] * _SLOTS, time.time_ns()  # which no later start repeats
         self.redactor = Redactor(redaction or RedactionSettings())
         try:
             if path:
@@ -61,6 +70,9 @@ class Store(Database):
             super().__init__(path)
             if (found := self.value("PRAGMA user_version")) > FORMAT:
                 raise SwarmscopeError(f"{path} has format {found}, from a newer swarmscope; this one reads {FORMAT}")
+            if path and 0 < found < FORMAT:
+                with suppress(PermissionError):  # it may belong to another user
+                    path.chmod(_PRIVATE)  # earlier formats were readable by all
             self.db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
             bring_up_to_date(self, found, self.redactor)
         except (OSError, sqlite3.Error) as error:
@@ -72,9 +84,17 @@ class Store(Database):
             self.add_decision(Decision.model_validate(record), at)
         elif write := _WRITERS.get(record["type"]):
             write(self, record, at)
+            if record["type"] in _SHOWN_IN_A_RUN:
+                self._changes[_slot(record["swarm"], record["run"])] += 1
+            self._notes_and_decisions += record["type"] == "note"
 
     def add_decision(self, decision: Decision, at: float, logged: bool = True) -> None:
+        self._notes_and_decisions += 1
         reviews.add_decision(self, decision, self.redactor.name(decision.swarm), at, logged)
+
+    def version_of_run(self, swarm: str, run: str | None) -> str:
+        """Changes whenever the run's page may have."""
+        return f"{self._notes_and_decisions}.{self._changes[_slot(swarm, run)]}"
 
     def add_skipped(self, topic: str, cause: str, count: int, at: float) -> None:
         again = "UPDATE SET count = count + excluded.count, at = excluded.at"

@@ -4,12 +4,19 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
+from swarmscope.dashboard.store import marks
 from swarmscope.dashboard.store.database import Database, Json, to_text
+from swarmscope.dashboard.store.old_causes import with_cause
 from swarmscope.schemas.records import Alert
 
-_UPSERT = """INSERT INTO incidents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-    SET (at, detector, open, critical, finding, body)
-    = (excluded.at, excluded.detector, excluded.open, excluded.critical, excluded.finding, excluded.body)"""
+_UPSERT = """INSERT INTO incidents VALUES (NULL, :id, :at, :swarm, :run, :detector, :problem, :cause, :fingerprint,
+    :release, :open, :critical, :open * (1 + :critical), :seconds, NULL, 0, :finding, :body)
+ON CONFLICT DO UPDATE SET (at, detector, cause, fingerprint, release, open, critical, urgency, finding, body)
+    = (:at, :detector, :cause, :fingerprint, :release, :open, :critical, excluded.urgency, :finding, :body)"""
+_TOOLS = """INSERT OR IGNORE INTO incident_tools
+SELECT json_extract(CAST(body AS TEXT), '$.tool') AS tool, incident FROM incident_events AS marked
+    CROSS JOIN runs USING (swarm, run) CROSS JOIN events ON (events.run, events.event) = (runs.seq, marked.event)
+WHERE incident = ? AND role = 'implicated' AND tool IS NOT NULL"""
 
 
 def add(database: Database, record: Mapping[str, Any], at: float) -> None:
@@ -35,19 +42,29 @@ def first_bad_event(alerts: list[Json]) -> str:
 
 def fold(database: Database, incident: str) -> None:
     alerts = alerts_of(database, incident)
-    last = alerts[-1]
+    last = with_cause(alerts[-1])
     finding = next((alert for alert in alerts[::-1] if alert["state"] == "firing"), last)["summary"]
-    at = database.value("SELECT max(at) FROM alerts WHERE incident = ?", incident)
-    place = incident, at, last["swarm"], last["run"] or "", last["detector"]
-    state = last["state"] == "firing", last["severity"] == "critical"
-    database.run(_UPSERT, *place, *state, datetime.fromisoformat(last["started"]).timestamp(), finding, to_text(last))
+    run = last["run"] or ""
+    columns = {
+        "id": incident,
+        "at": database.value("SELECT max(at) FROM alerts WHERE incident = ?", incident),
+        "run": run,
+        "open": last["state"] == "firing",
+        "critical": last["severity"] == "critical",
+        "seconds": datetime.fromisoformat(last["started"]).timestamp(),
+        "finding": finding,
+        "body": to_text(last),
+    }
+    database.db.execute(_UPSERT, {"fingerprint": "", "release": None} | last | columns)
+    marks.refresh(database, incident)
     key = database.value("SELECT seq FROM incidents WHERE id = ?", incident)
     for table in ("incident_agents", "incident_events"):
         database.run(f"DELETE FROM {table} WHERE incident = ?", key)
     for agent in set(last["agents"]):
         database.run("INSERT INTO incident_agents VALUES (?, ?)", agent, key)
     for event, role in set(_roles(alerts)):
-        database.run("INSERT INTO incident_events VALUES (?, ?, ?, ?)", key, event, role, last["swarm"])
+        database.run("INSERT INTO incident_events VALUES (?, ?, ?, ?, ?)", key, event, role, last["swarm"], run)
+    database.run(_TOOLS, key)
     text = "\n".join(dict.fromkeys(filter(None, _searchable(alerts))))
     database.run("INSERT OR REPLACE INTO incident_texts (rowid, text) VALUES (?, ?)", key, text)
 
@@ -62,5 +79,6 @@ def _roles(alerts: list[Json]) -> Iterator[tuple[str, str]]:
 def _searchable(alerts: list[Json]) -> Iterator[str | None]:
     for alert in alerts:
         yield from (alert["incident"], alert["swarm"], alert["run"], alert["problem"], alert["summary"])
+        yield from (alert.get("cause"), alert.get("release"))
         yield from (*alert["agents"], *alert["detectors"])
         yield from (line["excerpt"] for line in alert["evidence"] if line["implicated"])

@@ -31,12 +31,17 @@ def seen(database: Database, swarm: str, at: float, time: str) -> None:
     database.run(f"INSERT INTO swarms (swarm, at, time) VALUES (?, ?, ?) ON CONFLICT DO {later}", swarm, at, time)
 
 
+def begin_run(database: Database, swarm: str, run: str, at: float, seconds: float) -> None:
+    insert = "INSERT OR IGNORE INTO runs (swarm, run, at, started, latest) VALUES (?, ?, ?, ?, ?)"
+    database.run(insert, swarm, run, at, seconds, seconds)
+
+
 def add_verdict(database: Database, record: Mapping[str, Any], at: float) -> None:
     is_reading = record["detector"] == "coherence"
     verdict = (_Reading if is_reading else _AnyVerdict).model_validate(record)
     swarm, detector, time = verdict.swarm, verdict.detector, format_time(verdict.time)
     agent = verdict.agents[0] if verdict.agents and record.get("scope") != "swarm" else ""
-    other = str(record.get("source_agent", "")) if detector == "echo" else ""
+    other = str(record.get("source_agent") or "") if detector == "echo" else ""
     r, baseline = (verdict.r, verdict.baseline) if isinstance(verdict, _Reading) else (None, None)
     # A call that a hook and an ask both report is on the run page once, under the id of the first report.
     call = record.get("source_event") if detector == "gate" else None
@@ -58,6 +63,10 @@ def add_verdict(database: Database, record: Mapping[str, Any], at: float) -> Non
         )
     elif is_reading:
         _update_agent(database, swarm, agent, {"at": at, "status": verdict.status, "r": r, "baseline": baseline})
+    elif detector == "risk" and verdict.run and isinstance(risk := record.get("risk"), float | int):
+        begin_run(database, swarm, verdict.run, at, verdict.time.timestamp())
+        update = "UPDATE runs SET risk = ?, reasons = ? WHERE swarm = ? AND run = ?"
+        database.run(update, risk, to_text(record.get("reasons", [])), swarm, verdict.run)
     elif detector == "competence":
         _update_agent(database, swarm, agent, {"at": at, "competence": to_text(record.get("statistics"))})
 

@@ -4,7 +4,6 @@ from swarmscope.dashboard.store.database import Database
 from swarmscope.schemas.dashboard_settings import DashboardSettings
 
 _CHUNK = 1000  # rows deleted at a time, so that pages are served in between
-_LABELLED = "SELECT subject FROM decisions WHERE action IN ('real', 'false_alarm', 'accept_normal')"
 
 
 def _oldest(settings: DashboardSettings, now: float) -> float:
@@ -30,13 +29,19 @@ def _surplus_events(database: Database, settings: DashboardSettings) -> int:
 
 
 def prune(database: Database, settings: DashboardSettings, now: float) -> None:
-    """Open incidents and pending reviews stay however old they are, and so does what an operator has labelled."""
+    """Open incidents and pending reviews stay however old they are, and so does what is labelled or excepted."""
     for statement in (
-        f"DELETE FROM incidents WHERE open = 0 AND at < ? AND id NOT IN ({_LABELLED})",
-        "DELETE FROM reviews WHERE outcome IS NOT NULL AND at < ?",
+        """DELETE FROM exceptions WHERE at < ?1 AND (until < ?1
+            OR seq NOT IN (SELECT seq FROM standing_exceptions))""",
+        """DELETE FROM incidents WHERE open = 0 AND at < ? AND label IS NULL
+            AND id NOT IN (SELECT incident FROM exceptions)""",
+        """DELETE FROM reviews WHERE outcome IS NOT NULL AND at < ?
+            AND NOT EXISTS (SELECT 1 FROM incidents WHERE id = reviews.incident AND label IS NOT NULL)""",
+        "DELETE FROM runs WHERE events = 0 AND at < ?",
         """DELETE FROM decisions WHERE at < ? AND action != 'set_mode'
             AND subject NOT IN (SELECT id FROM incidents) AND subject NOT IN (SELECT id FROM reviews)""",
-        "DELETE FROM notes WHERE at < ? AND decision NOT IN (SELECT id FROM decisions)",
+        """DELETE FROM notes WHERE at < ?
+            AND decision NOT IN (SELECT id FROM decisions UNION SELECT decision FROM exceptions)""",
         "DELETE FROM early_outcomes WHERE at < ?",
         "DELETE FROM skipped WHERE at < ?",
         "DELETE FROM agents WHERE at < ?",

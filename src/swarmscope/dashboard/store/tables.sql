@@ -1,5 +1,6 @@
 -- `at` is when a record reached Kafka, and decides retention. `time` and `seconds` are the agents' own clocks.
 -- Triggers keep every count that a page needs, so that no page gets slower as the tables grow.
+-- `since_format_3.sql` goes on from here.
 -- Format 1 had `facts`, `alerts` and `rejected` as they are here, and a migration leaves them in place.
 
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value);
@@ -7,7 +8,8 @@ INSERT INTO facts VALUES ('events', 0), ('event_bytes', 0), ('rejected', 0);
 
 CREATE TABLE swarms (
     swarm TEXT PRIMARY KEY, at REAL, time TEXT, status TEXT, r REAL, baseline REAL, r_at REAL, no_content INT,
-    agents INT DEFAULT 0, runs INT DEFAULT 0, open_incidents INT DEFAULT 0, critical INT DEFAULT 0, metrics TEXT
+    agents INT DEFAULT 0, runs INT DEFAULT 0, open_incidents INT DEFAULT 0, critical INT DEFAULT 0, metrics TEXT,
+    unreviewed INT DEFAULT 0
 );
 
 CREATE TABLE agents (
@@ -27,7 +29,6 @@ CREATE TABLE verdicts (
     other TEXT, status TEXT, time TEXT, seconds REAL, r REAL, baseline REAL, body TEXT
 );
 CREATE INDEX verdicts_by_age ON verdicts (at);
-CREATE INDEX verdicts_by_event ON verdicts (swarm, event);
 CREATE INDEX verdicts_by_status ON verdicts (swarm, detector, status);
 CREATE INDEX readings_in_order ON verdicts (swarm, agent) WHERE r IS NOT NULL;
 CREATE INDEX readings_by_run ON verdicts (swarm, agent, run) WHERE r IS NOT NULL;
@@ -52,9 +53,9 @@ END;
 CREATE TABLE runs (
     seq INTEGER PRIMARY KEY, swarm TEXT, run TEXT, at REAL, started REAL, latest REAL, ended INT DEFAULT 0,
     events INT DEFAULT 0, steps INT DEFAULT 0, errors INT DEFAULT 0, input_tokens REAL, output_tokens REAL, cost REAL,
-    agents TEXT DEFAULT '[]', number INT DEFAULT 0, shuffled INT DEFAULT 0, UNIQUE (swarm, run)
+    agents TEXT DEFAULT '[]', number INT DEFAULT 0, shuffled INT DEFAULT 0, calls INT DEFAULT 0, release TEXT,
+    success INT, risk REAL, reasons TEXT, UNIQUE (swarm, run)
 );
-CREATE INDEX runs_in_order ON runs (swarm, at);
 CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN
     UPDATE swarms SET runs = runs + 1 WHERE swarm = new.swarm;
 END;
@@ -84,46 +85,12 @@ CREATE TABLE IF NOT EXISTS alerts (
 );
 CREATE INDEX IF NOT EXISTS alerts_by_incident ON alerts (incident);
 
--- `body` is the latest alert, and `finding` the summary of the last that fired.
-CREATE TABLE incidents (
-    seq INTEGER PRIMARY KEY, id TEXT UNIQUE, at REAL, swarm TEXT, run TEXT, detector TEXT, open INT, critical INT,
-    seconds REAL, finding TEXT, body TEXT
-);
-CREATE INDEX incidents_in_order ON incidents (open, critical, at, swarm, detector, finding);
-CREATE INDEX incidents_by_swarm ON incidents (swarm, open, critical, at, detector);
-CREATE INDEX incidents_by_detector ON incidents (detector, open, critical, at);
-CREATE INDEX incidents_by_run ON incidents (swarm, run, open, critical, at);
-CREATE INDEX incidents_by_time ON incidents (swarm, seconds);
-CREATE INDEX incidents_by_change ON incidents (open, at);
-CREATE TABLE incident_agents (agent TEXT, incident INT, PRIMARY KEY (agent, incident)) WITHOUT ROWID;
-CREATE INDEX agents_by_incident ON incident_agents (incident);
-CREATE TABLE incident_events (incident INT, event TEXT, role TEXT, swarm TEXT, PRIMARY KEY (incident, event, role))
-    WITHOUT ROWID;
-CREATE INDEX incidents_by_event ON incident_events (swarm, event);
-CREATE VIRTUAL TABLE incident_texts USING fts5 (text, tokenize = 'trigram');
-CREATE TRIGGER incident_added AFTER INSERT ON incidents BEGIN
-    UPDATE swarms SET open_incidents = open_incidents + new.open, critical = critical + new.open * new.critical
-    WHERE swarm = new.swarm;
-END;
-CREATE TRIGGER incident_changed AFTER UPDATE ON incidents BEGIN
-    UPDATE swarms SET open_incidents = open_incidents + new.open - old.open,
-        critical = critical + new.open * new.critical - old.open * old.critical
-    WHERE swarm = new.swarm;
-END;
-CREATE TRIGGER resolved_incident_deleted AFTER DELETE ON incidents BEGIN
-    DELETE FROM alerts WHERE incident = old.id;
-    DELETE FROM incident_agents WHERE incident = old.seq;
-    DELETE FROM incident_events WHERE incident = old.seq;
-    DELETE FROM incident_texts WHERE rowid = old.seq;
-END;
-
 CREATE TABLE reviews (
     seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, at REAL, swarm TEXT, event TEXT, incident TEXT, held INT,
-    outcome TEXT, body TEXT
+    outcome TEXT, body TEXT, run TEXT
 );
 CREATE INDEX reviews_pending ON reviews (held DESC, at) WHERE outcome IS NULL;
 CREATE INDEX reviews_finished ON reviews (at) WHERE outcome IS NOT NULL;
-CREATE INDEX reviews_by_event ON reviews (swarm, event);
 CREATE INDEX reviews_by_incident ON reviews (incident);
 -- Once a topic has gained partitions, an outcome can be read before its request.
 CREATE TABLE early_outcomes (review TEXT PRIMARY KEY, at REAL, body TEXT);

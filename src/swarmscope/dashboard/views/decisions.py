@@ -7,7 +7,6 @@ from datetime import datetime
 from swarmscope.dashboard.store.database import Database, Json
 from swarmscope.dashboard.views.paging import Page
 
-_LABELS = {"real": "real", "false_alarm": "false_alarm", "accept_normal": "false_alarm"}
 _FINISHED_SHOWN = 20
 
 
@@ -19,15 +18,15 @@ def decisions(database: Database, condition: str, *values: object) -> list[Json]
 
 
 def marks(database: Database, incident: str) -> Json:
-    found: Json = {"acknowledged_by": None, "silenced_until": None, "label": None}
+    row = database.row("SELECT label, reviewed FROM incidents WHERE id = ?", incident) or {}
+    found: Json = {"acknowledged_by": None, "silenced_until": None, "label": row.get("label")}
     for decision in decisions(database, "subject = ?", incident):
-        found["label"] = _LABELS.get(decision["action"], found["label"])
         if decision["action"] == "acknowledge":
             found["acknowledged_by"] = found["acknowledged_by"] or decision["by"]
         elif decision["action"] == "silence":
             lasts = datetime.fromisoformat(decision["until"]).timestamp() > time.time()
             found["silenced_until"] = decision["until"] if lasts else None
-    return found
+    return found | {"reviewed": bool(row.get("reviewed"))}
 
 
 def reviews(database: Database, condition: str, *values: object) -> list[Json]:
@@ -56,3 +55,7 @@ def queue(database: Database, page: Page, also: list[str]) -> Json:
         "finished": reviews(database, f"outcome IS NOT NULL ORDER BY at DESC LIMIT {_FINISHED_SHOWN}"),
         "also": reviews(database, "id IN (SELECT value FROM json_each(?))", others),
     }
+
+
+def waiting_calls(database: Database, swarm: str) -> list[Json]:
+    return reviews(database, "swarm = ? AND outcome IS NULL AND held ORDER BY at", swarm)

@@ -8,14 +8,16 @@ from itertools import pairwise
 
 from swarmscope.dashboard.store.alerts import alerts_of, first_bad_event
 from swarmscope.dashboard.store.database import Database, Json
-from swarmscope.dashboard.views import verdicts
+from swarmscope.dashboard.views import calls, series, verdicts
 from swarmscope.dashboard.views.decisions import decisions, marks, reviews
 from swarmscope.dashboard.views.paging import Page
 
 _TRIGRAM = 3
 _FEW = 50
-_ORDER = "ORDER BY open DESC, critical DESC, at DESC"
+_ORDER = "ORDER BY urgency DESC, seconds DESC, seq DESC"
 _PAGED = f"{_ORDER} LIMIT ? OFFSET ?"
+_SUGGESTED = 200
+_NAMED_IN = {"detector": "incidents", "swarm": "causes", "agent": "incident_agents", "tool": "incident_tools"}
 
 
 @dataclass(frozen=True)
@@ -24,21 +26,36 @@ class Filter:
     run: str | None = None  # empty for the incidents without one
     state: str | None = None
     detector: str | None = None
+    cause: str | None = None
+    release: str | None = None
     agent: str | None = None
+    tool: str | None = None
     severity: str | None = None
+    reviewed: bool | None = None
+    since: float | None = None
+    until: float | None = None
     q: str | None = None
 
-    def conditions(self) -> Iterator[tuple[str, object]]:
-        for column in ("swarm", "run", "detector"):
+    def where(self) -> tuple[str, list[object]]:
+        """All but the `long_words`."""
+        conditions = list(self._conditions())
+        return " AND ".join(["1", *(text for text, _ in conditions)]), [value for _, value in conditions]
+
+    def _conditions(self) -> Iterator[tuple[str, object]]:
+        for column in ("swarm", "run", "detector", "cause", "release", "reviewed"):
             if (value := getattr(self, column)) is not None:
                 yield f"{column} = ?", value
         if self.state:
-            yield "open = ?", self.state == "open"
+            yield "urgency > ?" if self.state == "open" else "urgency = ?", 0
         if self.severity:
             yield "critical = ?", self.severity == "critical"
+        for sign, moment in ((">=", self.since), ("<=", self.until)):
+            if moment is not None:
+                yield f"seconds {sign} ?", moment
         # The plus keeps SQLite walking an index in the list's order, where it would fetch and sort every match.
-        if self.agent:
-            yield "+seq IN (SELECT incident FROM incident_agents WHERE agent = ?)", self.agent
+        for column in ("agent", "tool"):
+            if value := getattr(self, column):
+                yield f"+seq IN (SELECT incident FROM {_NAMED_IN[column]} WHERE {column} = ?)", value
         for word in {word for word in self._words() if len(word) < _TRIGRAM}:
             yield "finding LIKE ? ESCAPE '!'", "%{}%".format(re.sub("[%_!]", r"!\g<0>", word))
 
@@ -50,18 +67,17 @@ class Filter:
         return (self.q or "").replace("\0", " ").split()
 
 
-def _listed(database: Database, keys: list[int]) -> list[Json]:
+def listed(database: Database, keys: list[int]) -> list[Json]:
     rows = (database.rows("SELECT id, at, finding, body FROM incidents WHERE seq = ?", key)[0] for key in keys)
     return [json.loads(row.pop("body")) | marks(database, row.pop("id")) | row for row in rows]
 
 
 def search(database: Database, wanted: Filter, page: Page) -> Json:
-    """Open ones first, then critical ones, then the newest."""
-    conditions = list(wanted.conditions())
-    where, values = " AND ".join(["1", *(text for text, _ in conditions)]), [value for _, value in conditions]
+    """Open ones first, with the critical ones among them in front. Then the latest to begin."""
+    where, values = wanted.where()
     words = wanted.long_words()
     keys, total = _matching(database, where, values, words, page) if words else _filtered(database, where, values, page)
-    return {"incidents": _listed(database, keys), "total": total, "offset": page.offset}
+    return {"incidents": listed(database, keys), "total": total, "offset": page.offset}
 
 
 def _filtered(database: Database, where: str, values: list[object], page: Page) -> tuple[list[int], int]:
@@ -84,42 +100,59 @@ def _matching(
     counted, filters = (hit, values * 2) if values else ("FROM hits", values)
     query = f"""WITH hits AS MATERIALIZED (SELECT rowid FROM incident_texts WHERE incident_texts MATCH ?)
         SELECT seq, total FROM (SELECT count(*) AS total {counted})
-        LEFT JOIN (SELECT seq, open, critical, at {hit} {_PAGED}) {_ORDER}"""
+        LEFT JOIN (SELECT seq, urgency, seconds {hit} {_PAGED}) {_ORDER}"""
     rows = database.rows(query, phrases, *filters, *page)
     return [row["seq"] for row in rows if row["seq"]], rows[0]["total"]
 
 
 def lately_resolved(database: Database, limit: int) -> list[Json]:
     rows = database.rows("SELECT seq FROM incidents WHERE open = 0 ORDER BY at DESC LIMIT ?", limit)
-    return _listed(database, [row["seq"] for row in rows])
+    return listed(database, [row["seq"] for row in rows])
 
 
-def detectors(database: Database) -> list[str]:
-    """Those that have an incident."""
-    names = [""]
-    while (name := database.value("SELECT min(detector) FROM incidents WHERE detector > ?", names[-1])) is not None:
-        names.append(name)
-    return names[1:]
+def unreviewed(database: Database, limit: int) -> list[Json]:
+    """The critical ones that closed before anybody had reviewed them."""
+    query = """SELECT seq FROM incidents INDEXED BY incidents_unreviewed
+        WHERE critical AND NOT reviewed AND urgency = 0 ORDER BY seconds DESC LIMIT ?"""
+    return listed(database, [row["seq"] for row in database.rows(query, limit)])
+
+
+def suggestions(database: Database) -> dict[str, list[str]]:
+    """For some filters, the values that an incident has."""
+    found = {}
+    for column, table in _NAMED_IN.items():
+        names, following = [""], f"SELECT min({column}) FROM {table} WHERE {column} > ?"
+        while len(names) <= _SUGGESTED and (name := database.value(following, names[-1])) is not None:
+            names.append(name)
+        found[column] = names[1:]
+    commonest = database.rows("SELECT cause FROM causes ORDER BY incidents DESC LIMIT ?", _SUGGESTED)
+    return found | {"cause": list(dict.fromkeys(row["cause"] for row in commonest))}
+
+
+def brief(database: Database, key: str) -> Json | None:
+    """As a list has it."""
+    seq = database.value("SELECT seq FROM incidents WHERE id = ?", key)
+    return None if seq is None else listed(database, [seq])[0]
 
 
 def one(database: Database, key: str) -> Json | None:
-    if not (alerts := alerts_of(database, key)):
+    if (incident := brief(database, key)) is None:
         return None
-    last, first_event = alerts[-1], first_bad_event(alerts)
-    run = database.value("SELECT seq FROM runs WHERE swarm = ? AND run = ?", last["swarm"], last["run"] or "")
-    fired_at = [alert["event"] for alert in alerts if alert["state"] == "firing"]
-    found = verdicts.of_events(database, last["swarm"], [first_event, *fired_at])
-    details = {
-        "finding": database.value("SELECT finding FROM incidents WHERE id = ?", key),
+    alerts, swarm, run = alerts_of(database, key), incident["swarm"], incident["run"]
+    first_event, evidence = first_bad_event(alerts), _all_evidence(alerts)
+    firings = [alert for alert in alerts if alert["state"] == "firing"]
+    found = verdicts.of_events(database, swarm, run, [first_event, *(alert["event"] for alert in firings)])
+    return incident | {
         "first_event": first_event,
-        "run_kept": run is not None,
+        "run_kept": bool(database.value("SELECT events FROM runs WHERE swarm = ? AND run = ?", swarm, run or "")),
         "alerts": alerts,
-        "evidence": _all_evidence(alerts),
-        "verdicts": [verdict for verdict in found if verdict["detector"] == last["detector"]],
+        "evidence": evidence,
+        "verdicts": [verdict for verdict in found if verdict["detector"] == incident["detector"]],
         "decisions": decisions(database, "subject = ?", key),
-        "reviews": reviews(database, "incident = ?", key),
+        "reviews": [calls.explained(database, review) for review in reviews(database, "incident = ?", key)],
+        "calls": calls.of_incident(database, incident, evidence),
+        "r_drop": series.drop_around(database, incident),
     }
-    return last | marks(database, key) | details
 
 
 def _all_evidence(alerts: list[Json]) -> list[Json]:
@@ -146,12 +179,11 @@ def _all_evidence(alerts: list[Json]) -> list[Json]:
 
 def labels(database: Database, page: Page) -> list[Json]:
     """In the form that `calibrate --labels` reads."""
-    labelled = "SELECT subject FROM decisions WHERE action IN ('real', 'false_alarm', 'accept_normal')"
     found = []
-    for row in database.rows(f"SELECT id FROM incidents WHERE id IN ({labelled}) ORDER BY at LIMIT ? OFFSET ?", *page):
+    for row in database.rows("SELECT id, label FROM incidents WHERE label NOTNULL ORDER BY at LIMIT ? OFFSET ?", *page):
         alerts = alerts_of(database, row["id"])
         label = {name: alerts[-1][name] for name in ("swarm", "run", "event", "detector", "incident")}
         if label["run"] is None:
             label["event"] = alerts[0]["event"]  # `calibrate` counts an incident in the stretch where it first fired
-        found.append(label | {"label": marks(database, row["id"])["label"]})
+        found.append(label | {"label": row["label"]})
     return found

@@ -2,19 +2,23 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
+from statistics import median
 
 from swarmscope.dashboard.store.database import Database, Json
 
 _LATEST = 150
 _POINTS = 200
+_JOINED, _TAKEN = 5, 5  # a median is of this many of the sample's intervals, with this many readings from each
 MARKS = 100
+AROUND_SECONDS = 600
 _READINGS = "FROM verdicts INDEXED BY {index} WHERE r IS NOT NULL AND swarm = :swarm AND agent = :agent"
 _FIELDS = "time, seconds, run, event, r, baseline, status, json_extract(body, '$.thresholds') AS thresholds"
 
 
 @dataclass(frozen=True)
 class Window:
-    """A run, or a stretch of event time. With nothing set, the latest readings."""
+    """A run, a stretch of event time, or both. With nothing set, the latest readings."""
 
     run: str | None = None
     since: float | None = None
@@ -23,27 +27,37 @@ class Window:
 
     @property
     def is_time(self) -> bool:
-        return self.run is None and (self.since, self.until, self.minutes) != (None, None, None)
+        return (self.since, self.until, self.minutes) != (None, None, None)
 
 
 def series(database: Database, swarm: str, agent: str, window: Window) -> Json:
-    """More readings than a chart can show are `sampled` evenly, and `drops` has the misaligned ones in between."""
+    """More readings than a chart can show are `sampled` evenly, and `drops` has the misaligned ones in between.
+
+    For a stretch of time, `spread` then has the median of each interval, and the range of its middle eight tenths.
+    """
     names: Json = {"swarm": swarm, "agent": agent, "run": window.run}
     newest = f"SELECT seq {_READINGS.format(index='readings_in_order')} ORDER BY seq DESC LIMIT {_LATEST}"
     sampled = False
     drops: list[int] = []
-    if window.run is not None:
+    spread: list[Json] = []
+    if window.is_time:
+        in_run = "" if window.run is None else " AND run = :run"
+        readings, dropped = (_READINGS.format(index=index) + in_run for index in ("readings_by_time", "drops_by_time"))
+        names |= _span(database, names, window)
+        keys, sampled, drops = _sample(database, readings, dropped, "seconds", names)
+        spread = (
+            _spread(database, readings, names | _intervals(database, readings, "seconds", names)) if sampled else []
+        )
+    elif window.run is not None:
         readings = f"{_READINGS.format(index='readings_by_run')} AND run = :run"
         keys, sampled, drops = _sample(database, readings, readings, "seq", names | {"low": 0, "high": 2**62})
-    elif window.is_time:
-        readings, dropped = (_READINGS.format(index=index) for index in ("readings_by_time", "drops_by_time"))
-        keys, sampled, drops = _sample(database, readings, dropped, "seconds", names | _span(database, names, window))
     else:
         keys = _keys(database, newest, names)[::-1]
     points = _points(database, keys)
     return {
         "series": points,
         "sampled": sampled,
+        "spread": spread,
         "drops": _points(database, drops),
         "axis": "time" if window.is_time else "order",
         "series_incidents": _incidents(database, swarm, agent, window, points),
@@ -69,15 +83,43 @@ def _sample(database: Database, readings: str, drops: str, axis: str, names: Jso
     keys = _keys(database, f"SELECT seq {within} LIMIT {_POINTS + 1}", names)
     if len(keys) <= _POINTS:
         return keys, False, []
-    [first], [last] = (_keys(database, f"SELECT {axis} {within} {way} LIMIT 1", names) for way in ("ASC", "DESC"))
-    width = (last - first) / _POINTS
-    names = names | {"starts": json.dumps([first + width * n for n in range(_POINTS)] + [last]), "width": width}
+    names = names | _intervals(database, readings, axis, names)
 
     def first_in_each(source: str) -> list[int]:
         one = f"SELECT seq {source} AND {axis} BETWEEN value AND min(value + :width, :high) ORDER BY {axis} LIMIT 1"
         return list(dict.fromkeys(_keys(database, f"SELECT ({one}) FROM json_each(:starts)", names)))
 
     return first_in_each(readings), True, first_in_each(f"{drops} AND status = 'misaligned'")
+
+
+def _intervals(database: Database, readings: str, axis: str, names: Json) -> Json:
+    within = f"SELECT {axis} {readings} AND {axis} BETWEEN :low AND :high ORDER BY {axis}"
+    [first], [last] = (_keys(database, f"{within} {way} LIMIT 1", names) for way in ("ASC", "DESC"))
+    width = (last - first) / _POINTS
+    return {"starts": json.dumps([first + width * n for n in range(_POINTS)] + [last]), "width": width}
+
+
+def _spread(database: Database, readings: str, names: Json) -> list[Json]:
+    """From the first few readings after each of the sample's `starts`."""
+    some = f"SELECT r {readings} AND seconds >= value AND seconds < min(value + :width, :high) ORDER BY seconds"
+    query = f"SELECT value, (SELECT json_group_array(r) FROM ({some} LIMIT {_TAKEN})) FROM json_each(:starts)"
+    rows, found = database.db.execute(query, names).fetchall(), []
+    for start in range(0, _POINTS, _JOINED):
+        if values := sorted(r for _, listed in rows[start : start + _JOINED] for r in json.loads(listed)):
+            since, tenth = rows[start][0], len(values) // 10
+            span = {"since": since, "until": since + _JOINED * names["width"]}
+            found.append(span | {"low": values[tenth], "median": median(values), "high": values[-1 - tenth]})
+    return found
+
+
+def drop_around(database: Database, alert: Json) -> Json | None:
+    """Whose R fell furthest around an incident: that of one of its agents, or with no `agent` the swarm's."""
+    began = datetime.fromisoformat(alert["started"]).timestamp()
+    query = """SELECT agent, 1 - r / baseline AS "drop" FROM verdicts INDEXED BY readings_by_time
+        WHERE r IS NOT NULL AND swarm = ? AND agent IN (SELECT value FROM json_each(?)) AND seconds BETWEEN ? AND ?
+            AND run IS ? AND baseline > 0 AND status IN ('investigate', 'misaligned') ORDER BY 2 DESC LIMIT 1"""
+    around = began - AROUND_SECONDS, began + AROUND_SECONDS
+    return database.row(query, alert["swarm"], json.dumps([*alert["agents"], ""]), *around, alert["run"])
 
 
 def _points(database: Database, keys: list[int]) -> list[Json]:
@@ -95,7 +137,7 @@ def _incidents(database: Database, swarm: str, agent: str, window: Window, point
     if window.run is not None:
         query += " AND run = ?"
         values.append(window.run)
-    else:
+    if window.run is None or window.is_time:
         query += " AND seconds >= ? AND seconds <= ?"
         times = [point["seconds"] for point in points]
         # An incident can begin on a call that comes after the last reading.
@@ -103,4 +145,4 @@ def _incidents(database: Database, swarm: str, agent: str, window: Window, point
     if agent:
         query += " AND EXISTS (SELECT 1 FROM incident_agents WHERE agent = ? AND incident = seq)"
         values.append(agent)
-    return database.rows(f"{query} ORDER BY seconds DESC LIMIT {MARKS}", *values)
+    return database.rows(f"{query} ORDER BY seconds DESC, seq DESC LIMIT {MARKS}", *values)

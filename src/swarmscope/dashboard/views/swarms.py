@@ -12,6 +12,7 @@ from swarmscope.dashboard.views.paging import Page
 HEALTH = {
     "critical": "critical",
     "warning": "open_incidents",
+    "unreviewed": "unreviewed",
     "lagging": ":behind",
     "silent": "at < :fresh",
     "no_content": "no_content",
@@ -20,7 +21,6 @@ HEALTH = {
     "healthy": "1",
 }
 _RANK = " ".join(f"WHEN {condition} THEN {rank}" for rank, condition in enumerate(HEALTH.values()))
-_HELD_SHOWN = 10
 _SWITCHES_SHOWN = 5
 _UNREAD_TOLERATED = 2
 
@@ -38,7 +38,7 @@ class Freshness:
 
 def listed(database: Database, fresh: Freshness, page: Page, name: str | None = None) -> list[Json]:
     query = f"""SELECT swarm, at, time, status, r, baseline, r_at, no_content, agents, open_incidents, critical,
-            runs AS runs_total, CASE {_RANK} END AS health
+            unreviewed, runs AS runs_total, CASE {_RANK} END AS health
         FROM swarms {"" if name is None else "WHERE swarm = :name"}
         ORDER BY health, swarm LIMIT :limit OFFSET :offset"""
     names = {"behind": fresh.behind, "fresh": fresh.since, "name": name, **page._asdict()}
@@ -60,23 +60,16 @@ def agents(database: Database, swarm: str, fresh: Freshness, page: Page) -> list
 
 def figures(database: Database, swarm: str, page: Page) -> Json:
     tallies = "FROM tallies WHERE swarm = ? AND detector = ? AND status != 'failed' AND count"
-    echoes = (
-        f"SELECT agent, other AS source, sum(count) AS count {tallies} GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT 12"
-    )
+    echoes = f"""SELECT agent, other AS source, sum(count) AS count {tallies} AND other != ''
+        GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT 12"""
     trust = f"""SELECT agent, sum(count) AS judged, sum(count * (status = 'flag')) AS flagged,
         sum(count * (status = 'reject')) AS rejected {tallies} GROUP BY 1 ORDER BY 4 DESC, 3 DESC, 1 LIMIT ?"""
-    held = verdicts.latest(database, swarm, "gate", ("blocked", "pending_human"), Page(_HELD_SHOWN))
-    held = verdicts.without_overruled(held)
-    for verdict in held:
-        outcome = database.value("SELECT outcome FROM reviews WHERE id = ?", verdict.get("review"))
-        verdict["outcome"] = json.loads(outcome or "null")
     metrics = json.loads(database.value("SELECT metrics FROM swarms WHERE swarm = ?", swarm) or "null")
     return {
         "metrics": metrics,
         "unread": _unread(metrics["counts"] if metrics else {}),
         "echoes": database.rows(echoes, swarm, "echo"),
         "trust": database.rows(trust, swarm, "trust", page.limit),
-        "held": held,
         "switches": decisions(database, "swarm = ? AND action = 'set_mode'", swarm)[::-1][:_SWITCHES_SHOWN],
         "detectors": verdicts.counts(database, swarm),
     }

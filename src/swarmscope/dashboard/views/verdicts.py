@@ -24,9 +24,16 @@ def _among(database: Database, condition: str, *values: object) -> list[Json]:
     return [_whole(row) for row in database.rows(f"SELECT {_COLUMNS} FROM verdicts {condition}", *values)]
 
 
-def of_events(database: Database, swarm: str, events: Iterable[str]) -> list[Json]:
-    condition = "INDEXED BY verdicts_by_event WHERE swarm = ? AND event IN (SELECT value FROM json_each(?))"
-    return _among(database, f"{condition} ORDER BY seq", swarm, json.dumps(list(events)))
+def of_events(database: Database, swarm: str, run: str | None, events: Iterable[str]) -> list[Json]:
+    condition = (
+        "INDEXED BY verdicts_by_event WHERE swarm = ? AND run IS ? AND event IN (SELECT value FROM json_each(?))"
+    )
+    return _among(database, f"{condition} ORDER BY seq", swarm, run, json.dumps(list(events)))
+
+
+def with_keys(database: Database, keys: list[int]) -> list[Json]:
+    """The newest first."""
+    return _among(database, "WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq DESC", json.dumps(keys))
 
 
 def place_of(verdict: Json) -> str:
@@ -56,8 +63,7 @@ def latest(database: Database, swarm: str, detector: str, statuses: Iterable[str
     newest = "SELECT seq FROM verdicts WHERE swarm = ? AND detector = ? AND status = ? ORDER BY seq DESC LIMIT ?"
     reach = page.offset + page.limit
     keys = [row["seq"] for status in statuses for row in database.rows(newest, swarm, detector, status, reach)]
-    wanted = json.dumps(sorted(keys, reverse=True)[page.offset : reach])
-    return _among(database, "WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq DESC", wanted)
+    return with_keys(database, sorted(keys, reverse=True)[page.offset : reach])
 
 
 def of_detector(database: Database, swarm: str, detector: str, status: str | None, page: Page) -> Json:
