@@ -137,7 +137,7 @@ def test_a_viewer_reads_but_does_not_decide(records):
 
 def test_a_full_disk_ends_it_with_a_message(records, tmp_path):
     class Filling:
-        caught_up = asyncio.Event()
+        caught_up, publish = asyncio.Event(), None
 
         async def follow(self, store, _):
             store.run(f"PRAGMA max_page_count = {store.value('PRAGMA page_count')}")  # fails as a full disk does
