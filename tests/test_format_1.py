@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import format_1, stored
-from support.plain import narrowed, plain
+from support.plain import each_call_once, narrowed, plain
 
 from swarmscope import Settings
 from swarmscope.dashboard.store import Store
@@ -29,6 +29,6 @@ def test_the_dashboards_database(tmp_path):
     views = Views(store, Settings().dashboard, Pipeline(recording=True))
     incidents = {one["incident"]: views.incident(one["incident"]) for one in views.incidents()["incidents"]}
     found = {"swarm": views.swarm("shop"), "incidents": incidents, "reviews": views.reviews(), "labels": views.labels()}
-    found, expected = stored.each_call_once(found, expected)
+    found, expected = each_call_once(found, expected)
     assert narrowed(found, expected) == expected
     assert store.fact("offset:swarmscope.alerts:0") == 9

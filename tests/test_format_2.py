@@ -3,7 +3,7 @@
 import json
 
 from support import format_2, stored
-from support.plain import narrowed, plain
+from support.plain import each_call_once, narrowed, plain
 
 from swarmscope import Settings
 from swarmscope.dashboard.store import Store
@@ -45,6 +45,6 @@ def test_the_dashboards_database(tmp_path):
         "labels": views.labels(),
         "runs": {run: views.run("shop", run) for run in expected["runs"]},
     }
-    found, expected = stored.each_call_once(found, expected)
+    found, expected = each_call_once(found, expected)
     assert narrowed(found, expected) == expected
     assert store.fact("offset:swarmscope.alerts:0") == 9

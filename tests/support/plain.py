@@ -28,3 +28,10 @@ def narrowed(found, expected):
     if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
         return [narrowed(*pair) for pair in zip(found, expected, strict=True)]
     return found
+
+
+def each_call_once(found, expected):
+    """Both views of a swarm, less the second verdict that releases listed for a call whose review had ended."""
+    once = [one for one in expected["swarm"]["held"] if not (one["status"] == "blocked" and one["review"])]
+    found = found | {"swarm": found["swarm"] | {"held": found["swarm"]["held"][: len(once)]}}
+    return found, expected | {"swarm": expected["swarm"] | {"held": once}}

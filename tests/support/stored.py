@@ -43,10 +43,3 @@ def _kinds():
 def values(scope):
     """A stored scope's states as plain values, by tag."""
     return {tag: plain(unpack(data, _kinds()[tag])) for tag, data in current(unpack(scope, dict[str, bytes])).items()}
-
-
-def each_call_once(found, expected):
-    """Both views of a swarm, less the second verdict that releases listed for a call whose review had ended."""
-    once = [one for one in expected["swarm"]["held"] if not (one["status"] == "blocked" and one["review"])]
-    found = found | {"swarm": found["swarm"] | {"held": found["swarm"]["held"][: len(once)]}}
-    return found, expected | {"swarm": expected["swarm"] | {"held": once}}

@@ -6,9 +6,9 @@ from difflib import get_close_matches
 import click
 from pydantic import ValidationError
 
-from swarmscope.bus.decisions import local_user, read_reviews, redacted, send_decision
-from swarmscope.bus.enforcement import read_enforcement
+from swarmscope.bus.decisions import local_user, redacted
 from swarmscope.cli.options import BROKER, with_settings
+from swarmscope.cli.reaching import Live, with_live
 from swarmscope.cli.running import run_kafka_job
 from swarmscope.cli.terminal import plain
 from swarmscope.dashboard.releasing import released_by_switch
@@ -26,7 +26,8 @@ _SEARCH_SECONDS = 20
 @click.option("--by", default=local_user, help="Who decides. [default: your login name]")
 @click.option("--yes", is_flag=True, help="Do not ask before waiting calls are released.")
 @with_settings(*BROKER)
-def mode(swarm: str, switch_to: str, detector: str | None, by: str, yes: bool, settings: Settings) -> None:
+@with_live
+def mode(swarm: str, switch_to: str, detector: str | None, by: str, yes: bool, settings: Settings, live: Live) -> None:
     """Switch a swarm's enforcement on or off, without a restart.
 
     This wins over the workers' settings, and is kept with the swarm's state. Switching off lets held calls run.
@@ -34,7 +35,7 @@ def mode(swarm: str, switch_to: str, detector: str | None, by: str, yes: bool, s
     """
     if detector is not None and detector not in settings.enforceable():
         # The workers may run plug-ins that are not installed here.
-        names = {*settings.enforceable(), *run_kafka_job(read_enforcement(settings)).policy.enforceable}
+        names = {*settings.enforceable(), *run_kafka_job(live.enforcement()).policy.enforceable}
         if detector not in names:
             raise click.BadParameter(f"{detector!r} is not one of {', '.join(sorted(names))}", param_hint="--detector")
     try:
@@ -42,21 +43,21 @@ def mode(swarm: str, switch_to: str, detector: str | None, by: str, yes: bool, s
     except ValidationError as error:
         raise click.UsageError(explain(error)) from error
     if switch_to == "monitor":
-        _say_what_is_released(redacted(decision, settings), settings, ask=sys.stdin.isatty() and not yes)
-    run_kafka_job(send_decision(decision, settings))
+        _say_what_is_released(redacted(decision, settings), live, ask=sys.stdin.isatty() and not yes)
+    run_kafka_job(live.send_decisions([decision]))
     click.echo(plain(f"Sent: {detector or 'every detector'} of {swarm} will {switch_to}."))
     try:
-        warning = run_kafka_job(_warning_if_unseen(redacted(decision, settings).swarm, settings))
+        warning = run_kafka_job(_warning_if_unseen(redacted(decision, settings).swarm, live))
     except (SwarmscopeError, TimeoutError):
         warning = "Could not check that a swarm of this name has been seen."
     if warning:
         click.echo(plain(warning), err=True)
 
 
-def _say_what_is_released(decision: Decision, settings: Settings, ask: bool) -> None:
+def _say_what_is_released(decision: Decision, live: Live, ask: bool) -> None:
     try:
-        requests = run_kafka_job(read_reviews(settings)).values()
-        modes = run_kafka_job(read_enforcement(settings)).modes(decision.swarm)
+        requests = run_kafka_job(live.reviews()).values()
+        modes = run_kafka_job(live.enforcement()).modes(decision.swarm)
     except SwarmscopeError:  # an account may be allowed to decide, and not to read
         click.echo("Could not check which waiting calls this lets run.", err=True)
     else:
@@ -74,11 +75,9 @@ def _say_what_is_released(decision: Decision, settings: Settings, ask: bool) -> 
         click.confirm("Switch anyway?", abort=True, err=True)
 
 
-async def _warning_if_unseen(swarm: str, settings: Settings) -> str | None:
-    from swarmscope.streams.journal import known_swarms
-
+async def _warning_if_unseen(swarm: str, live: Live) -> str | None:
     others = set()
-    async with asyncio.timeout(_SEARCH_SECONDS), aclosing(known_swarms(settings)) as names:
+    async with asyncio.timeout(_SEARCH_SECONDS), aclosing(live.known_swarms()) as names:
         async for name in names:
             if name == swarm:
                 return None

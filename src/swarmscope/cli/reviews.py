@@ -6,9 +6,9 @@ from typing import Any
 import click
 from tenacity import AsyncRetrying, RetryError, retry_if_result, stop_after_delay, wait_fixed
 
-from swarmscope.bus.decisions import local_user, read_reviews, send_decision
-from swarmscope.bus.lag import seconds_behind
+from swarmscope.bus.decisions import local_user
 from swarmscope.cli.options import BROKER, with_settings
+from swarmscope.cli.reaching import Live, with_live
 from swarmscope.cli.running import run_kafka_job
 from swarmscope.cli.terminal import plain
 from swarmscope.schemas.decisions import Decision
@@ -25,33 +25,36 @@ _CONFIRM_SECONDS = 30
 @click.option("--by", default=local_user, help="Who decides. [default: your login name]")
 @click.option("--all", "everything", is_flag=True, help="List finished reviews too.")
 @with_settings(*BROKER)
-def reviews(action: str, review: str | None, note: str, by: str, everything: bool, settings: Settings) -> None:
+@with_live
+def reviews(
+    action: str, review: str | None, note: str, by: str, everything: bool, settings: Settings, live: Live
+) -> None:
     """List the reviews that await a person, or approve or reject one.
 
     REVIEW is an id from the list, which is JSON Lines when piped. The first decision stands.
     """
     if action != "list" and review is None:
         raise click.UsageError(f"{action} needs the review's id")
-    known = run_kafka_job(read_reviews(settings))
+    known = run_kafka_job(live.reviews())
     if action == "list":
         _show([request for request in known.values() if everything or not request["outcome"]])
         if any(not request["outcome"] for request in known.values()):
-            _warn_if_stale(settings)
+            _warn_if_stale(live, settings)
         return
     if review not in known:
         raise SwarmscopeError(f"there is no review {review}")
     decision = Decision.now(action=action, review=review, swarm=known[review]["swarm"], by=by, note=note)
-    outcome = known[review]["outcome"] or run_kafka_job(_decide(decision, settings))
+    outcome = known[review]["outcome"] or run_kafka_job(_decide(decision, live))
     if outcome["decision"] != decision.id:
         raise SwarmscopeError(plain(f"too late: the review was {_ending(outcome)}"))
     click.echo(f"The review is {outcome['outcome']}.")
 
 
-async def _decide(decision: Decision, settings: Settings) -> Any:
+async def _decide(decision: Decision, live: Live) -> Any:
     async def outcome() -> Any:
-        return (await read_reviews(settings))[str(decision.review)]["outcome"]
+        return (await live.reviews())[str(decision.review)]["outcome"]
 
-    await send_decision(decision, settings)
+    await live.send_decisions([decision])
     undecided = retry_if_result(lambda found: found is None)
     try:
         return await AsyncRetrying(retry=undecided, wait=wait_fixed(0.5), stop=stop_after_delay(_CONFIRM_SECONDS))(
@@ -70,9 +73,9 @@ def _ending(outcome: dict[str, Any]) -> str:
     return f"{outcome['outcome']}{cause}{f': {detail}' if detail else ''}"
 
 
-def _warn_if_stale(settings: Settings) -> None:
+def _warn_if_stale(live: Live, settings: Settings) -> None:
     with suppress(SwarmscopeError):  # a reviewer's account may not be allowed to look at the groups
-        if (behind := run_kafka_job(seconds_behind(settings))) > settings.dashboard.lagging_seconds:
+        if (behind := run_kafka_job(live.seconds_behind())) > settings.dashboard.lagging_seconds:
             click.echo(
                 f"Warning: the workers are {behind:.0f} s behind, so nobody may wait for these any more.", err=True
             )
