@@ -1,6 +1,8 @@
 """Reads the files named on the command line, with a progress bar and an account of what was found."""
 
 import logging
+import os
+import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
@@ -65,6 +67,12 @@ class Reading:
         self._settings = settings
         self._accounts: list[Account] = []
         self._failures: list[str] = []
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it reads a pipe, which may never end."""
+        modes = (os.fstat(0).st_mode if path == STANDARD_INPUT else path.stat().st_mode for path in self._paths)
+        return any(not stat.S_ISREG(mode) and not stat.S_ISDIR(mode) for mode in modes)
 
     def items(self, progress: Progress) -> Iterator[Event | Rejected]:
         """A file that breaks off costs neither what was read from it nor the other files. `finish` reports it."""
