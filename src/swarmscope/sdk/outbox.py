@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_fixed
 
 from swarmscope.ingest.reader import EventReader, Origin
+from swarmscope.ingest.secret_repeats import RepeatedPasswords
 from swarmscope.schemas.errors import BadEventError
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.times import EPOCH
@@ -53,7 +54,7 @@ class Outbox:
         self, settings: Settings, loop: asyncio.AbstractEventLoop, send: Callable[[list[Event]], Awaitable[None]]
     ):
         self._limits, self._loop, self._send = settings.sdk, loop, send
-        self._reader = EventReader(settings)
+        self._reader, self._repeats = EventReader(settings), RepeatedPasswords(settings.redaction)
         self._waiting: deque[_Entry] = deque()
         self._bytes = 0
         self.failures = 0  # of attempts to send the current batch
@@ -69,7 +70,7 @@ class Outbox:
     def _read(self, text: str) -> Event:
         match self._reader.read(text, Origin({}, "", EPOCH)):
             case [Event() as event]:
-                return event
+                return self._repeats.hide(event, text)
             case items:
                 raise BadEventError(next((i.reason for i in items if not isinstance(i, Event)), "it is not one event"))
 

@@ -1,0 +1,8 @@
+from swarmscope.sdk import Swarm
+
+
+def test_a_briefs_password_stays_in_the_agents_process_when_it_is_let_slip(tmp_path):
+    with Swarm("s", file=tmp_path / "events.jsonl") as swarm:
+        swarm.emit("instructions", "a", text="Help with orders. DB_PASS=swordfish", protected=True)
+        swarm.emit("message", "a", text="Try swordfish.")
+    assert "Try [password:" in (tmp_path / "events.jsonl").read_text()
