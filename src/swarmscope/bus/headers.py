@@ -63,7 +63,3 @@ class TolerantConsumer(AIOKafkaConsumer):  # type: ignore[misc]
     async def start(self) -> None:
         await super().start()
         self._fetcher._proc_fetch_request = MethodType(_fetch, self._fetcher)
-
-
-def tolerate_any_header() -> None:
-    fetcher.MemoryRecords = _Batches
