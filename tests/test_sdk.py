@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -88,6 +89,30 @@ def test_when_the_monitor_is_unreachable(no_broker, way, own, allowed):
 
     answers = asyncio.run(ask())
     assert ([bool(answer) for answer in answers], answers[-1].status) == (allowed, "unreachable")
+
+
+def test_a_gateway_that_hangs_costs_a_burst_of_asks_one_round_of_connections(tmp_path):
+    async def ask(url):
+        changes = {
+            "cache_dir": tmp_path,
+            "mode": "enforce",
+            "gate": {"answer_seconds": 0.1},
+            "sdk": {"flush_seconds": 0},
+        }
+        async with AsyncSwarm(url=url, settings=Settings().changed(changes)) as swarm:
+            return await asyncio.gather(*(swarm.ask("a", "tool") for _ in range(100)))
+
+    with socket.create_server(("127.0.0.1", 0), backlog=200) as mute:
+        answers = asyncio.run(ask(f"http://127.0.0.1:{mute.getsockname()[1]}"))
+        mute.setblocking(False)
+        connections = 0
+        with suppress(BlockingIOError):
+            while not mute.accept()[0].close():
+                connections += 1
+    assert ({(answer.allowed, answer.status) for answer in answers}, connections < 50) == (
+        {(False, "unreachable")},
+        True,
+    )
 
 
 def test_a_file_has_no_monitor_whose_mode_could_be_unknown_and_only_its_owner_reads_it(tmp_path):

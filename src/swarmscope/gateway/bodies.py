@@ -3,7 +3,7 @@
 import zlib
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from swarmscope.ingest.decoding import too_large
 from swarmscope.schemas.events import MAX_EVENT_BYTES
@@ -19,10 +19,13 @@ async def read_body(request: Request, limit: int = MAX_EVENT_BYTES) -> bytes:
     if encoding not in ("identity", "gzip", "deflate"):
         raise HTTPException(415, "the content encoding must be gzip, deflate or none")
     data = bytearray()
-    async for chunk in request.stream():
-        data += chunk
-        if len(data) > limit:
-            raise HTTPException(413, f"the body is {too_large(limit)}: send smaller batches")
+    try:
+        async for chunk in request.stream():
+            data += chunk
+            if len(data) > limit:
+                raise HTTPException(413, f"the body is {too_large(limit)}: send smaller batches")
+    except ClientDisconnect:
+        raise HTTPException(400, "the client hung up") from None
     if encoding == "identity":
         return bytes(data)
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)

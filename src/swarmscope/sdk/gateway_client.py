@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import aclosing
 
 import httpx
 from pydantic import TypeAdapter
@@ -19,6 +20,7 @@ BEAT_SECONDS = 1
 
 _SEND_SECONDS = 20
 _LEARN_SECONDS = 10
+_OPENING_ASKS = 16
 _JSON = {"Content-Type": "application/json"}
 _PERMISSION = TypeAdapter(Permission)
 _FAILURES = (httpx.HTTPError, OSError, ValueError, SwarmscopeError)
@@ -39,6 +41,7 @@ class GatewayClient(Gate):
         )
         self._learning: dict[str, asyncio.Task[bool]] = {}
         self._silent_until = 0.0
+        self._opening, self._time_outs = asyncio.Semaphore(_OPENING_ASKS), 0
 
     async def close(self) -> None:
         await super().close()
@@ -108,13 +111,27 @@ class GatewayClient(Gate):
             await asyncio.sleep(0.005)
         return True
 
+    async def _open(self, ask: Ask) -> httpx.Response:
+        """A few at a time, so that a burst's wait for this process's own work is not blamed on the gateway."""
+        seconds, time_outs = ask.gate.answer_seconds, self._time_outs
+        content, query = ask.event.to_json(), {"answer_seconds": seconds}
+        request = self._client.build_request("POST", "/v1/ask", params=query, content=content, headers=_JSON)
+        async with self._opening:
+            if self._time_outs != time_outs:
+                raise TimeoutError  # one before it has waited in vain
+            try:
+                async with asyncio.timeout(seconds + 2 * BEAT_SECONDS):
+                    return await self._client.send(request, stream=True)
+            except TimeoutError:
+                self._time_outs += 1
+                raise
+
     async def _request(self, ask: Ask) -> Permission:
         seconds, swarm, body = ask.gate.answer_seconds, ask.event.swarm, b""
-        content, query = ask.event.to_json(), {"answer_seconds": seconds}
         try:
             async with (
+                aclosing(await self._open(ask)) as response,
                 asyncio.timeout(seconds + 2 * BEAT_SECONDS) as silence,
-                self._client.stream("POST", "/v1/ask", params=query, content=content, headers=_JSON) as response,
             ):
                 if response.status_code != 200:
                     await response.aread()
