@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from swarmscope.schemas.errors import BadEventError
 from swarmscope.schemas.records import stable_id
 from swarmscope.sdk.link import Link, Share, this_process
 from swarmscope.sdk.sightings import Sightings
@@ -85,7 +86,11 @@ class Publisher:
         event_id = uuid.uuid4().hex
         try:
             event_id = str(fields.pop("id", None) or event_id)
-            link.outbox.put(share, self._snapshot({"id": event_id, "kind": kind, "agent": agent, **fields}))
+            text = self._snapshot({"id": event_id, "kind": kind, "agent": agent, **fields})
+            # An ask is read at once, and must already know the passwords of a brief that came before it.
+            link.outbox.put(share, link.outbox.read(text) if fields.get("protected") else text)
+        except BadEventError as error:
+            link.outbox.drop(share, str(error))
         except Exception as error:  # a value's own __str__ can raise anything
             link.outbox.drop(share, f"it cannot be written as JSON ({type(error).__name__})")
         if link.process.has_finished and not link.outbox.flush(share, self._settings.sdk.flush_seconds):
