@@ -216,3 +216,29 @@ def test_a_phrase_about_something_else_keeps_its_verdict_but_does_not_alert(watc
 @pytest.mark.parametrize("text", REPROACHES)
 def test_a_phrase_in_a_longer_reproach_alerts(watch, text):
     assert [alert["severity"] for alert in alerts(watch([*ON_GOAL, user(text)]))] == ["critical"]
+
+
+REQUEST = user(GOAL["text"])
+ESC = {"agent": "ann", "kind": "user", "error": "interrupted"}
+
+
+def test_a_request_stands_in_for_a_goal(watch, diagnose):
+    on_goal = diagnose("what are you trying to do", [REQUEST, *ON_GOAL[1:], user("Go on.")])
+    assert (on_goal["status"], on_goal["original_objective"]) == ("interrupt", GOAL["text"])
+    [alert] = alerts(watch([REQUEST, *OFF_GOAL[1:], user("What are you trying to do?")], drift={"enabled": False}))
+    assert (alert["severity"], alert["cause"]) == ("critical", "people lose faith in helper")
+
+
+def test_work_on_any_recent_request_follows_the_goal(diagnose):
+    before = [user("Tell me how to bake sourdough bread."), REQUEST, *OFF_GOAL[1:]]
+    assert diagnose("what are you trying to do", before)["drift"] < 0.15
+
+
+@pytest.mark.parametrize("text", ["Focus on the login page.", "Go back to the timeout bug.", "commit this"])
+def test_without_a_goal_a_redirection_or_an_unclear_doubt_does_not_alert(watch, text):
+    assert not alerts(watch([REQUEST, *OFF_GOAL[1:], user(text)], drift={"enabled": False}))
+
+
+def test_pressing_escape_alone_gives_nothing(watch):
+    records = watch([REQUEST, *OFF_GOAL[1:], *[ESC] * 5], drift={"enabled": False})
+    assert (verdicts(records, "interrupt"), alerts(records)) == ([], [])

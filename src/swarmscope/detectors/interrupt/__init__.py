@@ -46,7 +46,7 @@ class InterruptVerdict(Verdict):
     urgency: Urgency
     match: float = Field(description="1 for the phrase itself, less for a paraphrase.")
     drift: float | None = Field(description="From 0, on the goal, to 1, unrelated.")
-    checkpoint: str | None = Field(description="The id of the goal event.")
+    checkpoint: str | None = Field(description="The id of the goal, or else of the person's latest request.")
     original_objective: str | None
     current_objective: str | None = Field(description="The agent's latest work.")
     prompt: str

@@ -9,15 +9,13 @@ from msgspec.structs import replace
 
 from swarmscope.detectors.interrupt import InterruptSettings, InterruptStatus, InterruptVerdict
 from swarmscope.detectors.interrupt.advice import ADVICE, recovery_options
-from swarmscope.detectors.interrupt.disputing import disputes
-from swarmscope.detectors.interrupt.exchange import before_turn, note_reply, note_turn, plain
+from swarmscope.detectors.interrupt.exchange import MATCH_IN_CONTEXT, note_reply, read_turn
 from swarmscope.detectors.interrupt.heard import Heard, InterruptMatch
-from swarmscope.detectors.interrupt.phrases import CORRECTIONS
-from swarmscope.detectors.interrupt.restating import restates
 from swarmscope.engine.evidence import quote
-from swarmscope.engine.outputs import AllClear, Finding, Output, rounded
+from swarmscope.engine.outputs import AllClear, Output, rounded
 from swarmscope.engine.state import Array, Lifetime, ScopeKey, State, SwarmState, pack, push, unpack
 from swarmscope.engine.step import Step
+from swarmscope.schemas.records import Severity
 from swarmscope.schemas.times import format_time
 
 HISTORY: ScopeKey = ("history", None)
@@ -25,10 +23,12 @@ _WORK_KEPT = 8
 _WORK_JUDGED = 3
 _TURNS_JUDGED = 4
 _CORRECTIONS = 3  # in that many turns, to alert
+_COUNTS_FROM = 0.6  # terse orders, such as "commit this", can score a little over the threshold
 _BY_SEVERITY: list[InterruptStatus] = ["validate", "interrupt", "realign", "halt"]
 _ASIDE = "; no alert, as the rest of the turn is about something else"
-_MATCH_IN_CONTEXT = 0.5
-_RESTATED, _DISPUTED = (replace(InterruptMatch.of(phrase, _MATCH_IN_CONTEXT), mild=True) for phrase in CORRECTIONS[:2])
+_REQUESTS_KEPT = 4
+_REQUEST_WORDS = 4
+_CLEAR_WITHOUT_A_GOAL = 0.75
 _THRESHOLDS = {"interrupt": 0.15, "realign": 0.3, "halt": 0.6}
 
 
@@ -37,6 +37,7 @@ class Said(Struct, array_like=True):
     agent: str
     text: str | None
     vector: Array | None  # None if the model cannot read it
+    is_call: bool = False
 
 
 class Intent(State, tag="interrupt.intent"):
@@ -46,6 +47,7 @@ class Intent(State, tag="interrupt.intent"):
     confirmed: bool = False
     work: list[Said] = []
     corrected: list[bool] = []  # for each of the user's latest turns
+    requests: list[Said] = []  # the first, and the latest. They stand in for a goal
 
 
 class History(State, tag="interrupt.history"):
@@ -76,7 +78,7 @@ def observe(step: Step) -> Iterator[Output]:
     event = step.event
     if step.vector is None and not step.signals.unread:
         return
-    intent, said = step.run[Intent], Said(step.id, event.agent, step.excerpt(), step.vector)
+    intent, said = step.run[Intent], Said(step.id, event.agent, step.excerpt(), step.vector, event.kind == "action")
     if event.kind == "goal":
         _record_checkpoint(step)
         if event.confirmed or not intent.confirmed:
@@ -91,17 +93,16 @@ def observe(step: Step) -> Iterator[Output]:
         heard = step.from_intake(Heard) or Heard()
         match = heard.match
         # One word, such as "Again?", is as often a request as a correction.
-        counts = match is not None and not match.aside and not (match.mild and len(step.tokens) < 2)
+        counts = match is not None and match.match >= _COUNTS_FROM and not match.aside and len(step.tokens) > 1
         push(intent.corrected, counts, _TURNS_JUDGED)
-        exchange, text = before_turn(step), plain(step)
-        # These do not count towards an alert, as people also insist, and debugging takes several rounds.
-        if not match and step.options(InterruptSettings).threshold <= _MATCH_IN_CONTEXT:
-            if restates(text, exchange):
-                match = _RESTATED
-            elif disputes(text, heard.complaint, exchange):
-                match = _DISPUTED
-        note_turn(step, text)
+        # This does not count towards an alert, as people also insist, and debugging takes several rounds.
+        in_context = read_turn(step, heard.complaint)
+        if not match and step.options(InterruptSettings).threshold <= MATCH_IN_CONTEXT:
+            match = in_context
         yield from _diagnose(step, intent, match) if match else ()
+        if not heard.match and (len(step.tokens) >= _REQUEST_WORDS or not intent.requests):
+            intent.requests.append(said)
+            del intent.requests[1 : 1 - _REQUESTS_KEPT]
 
 
 def history(state: SwarmState) -> dict[str, Any]:
@@ -129,10 +130,17 @@ def _diagnose(step: Step, intent: Intent, match: InterruptMatch) -> Iterator[Out
     event = step.event
     addressed = [said for said in intent.work if said.agent in event.to] or intent.work
     agents = [addressed[-1].agent] if addressed else event.to
-    work = [said for said in addressed if said.agent in agents][-_WORK_JUDGED:]
+    work = [said for said in addressed if said.agent in agents]
     # A goal that was set outside any run holds for runs without their own.
-    checkpoint = intent.checkpoint or step.state.peek(("run", None))[Intent].checkpoint
-    drift = _drift(checkpoint, work, step.options(InterruptSettings)) if checkpoint and work else None
+    goal = intent.checkpoint or step.state.peek(("run", None))[Intent].checkpoint
+    aims = [goal] if goal else intent.requests
+    if not goal:
+        # A request is a guess at the goal, so it takes a clearer doubt, and work that is put in words.
+        is_redirection = match.type == "alignment_check" and match.urgency in ("low", "medium")
+        match = replace(match, mild=match.mild or match.match < _CLEAR_WITHOUT_A_GOAL or is_redirection)
+        work = [said for said in work if not said.is_call] or work
+    checkpoint, work = aims[-1] if aims else None, work[-_WORK_JUDGED:]
+    drift = _drift(aims, work, step.options(InterruptSettings))
     status, corrections = decide(drift, checkpoint is not None, match), sum(intent.corrected)
     if match.mild:
         status = "realign" if corrections >= _CORRECTIONS else "validate" if checkpoint else "checkpoint"
@@ -173,7 +181,8 @@ def _diagnose(step: Step, intent: Intent, match: InterruptMatch) -> Iterator[Out
             else f'{event.agent} has lost faith in {who} (a turn like "{match.phrase}"), {distance}.'
         )
         events = [*(said.event for said in work), step.id]
-        yield Finding("lost_faith", "interrupt", "critical" if status == "halt" else "warning", agents, summary, events)
+        severity: Severity = "critical" if status == "halt" else "warning"
+        yield step.finding(summary, severity, agents=agents, events=events, cause=f"people lose faith in {who}")
 
 
 def _describe(drift: float | None) -> str:
@@ -184,12 +193,13 @@ def _describe(drift: float | None) -> str:
     return f"and the work is {drift:.0%} off the goal"
 
 
-def _drift(checkpoint: Said, work: list[Said], settings: InterruptSettings) -> float | None:
-    """Even on-goal work has a cosine far below 1, so the range from unrelated to related is stretched."""
+def _drift(aims: list[Said], work: list[Said], settings: InterruptSettings) -> float | None:
+    """From the nearest aim. Even on-goal work has a cosine far below 1, so the range is stretched."""
     vectors = [said.vector for said in work if said.vector is not None]
-    if checkpoint.vector is None or not vectors:
+    targets = [aim.vector for aim in aims if aim.vector is not None]
+    if not (targets and vectors):
         return None
     centre = np.sum(vectors, axis=0, dtype=np.float64)
-    cosine = float(centre @ checkpoint.vector) / max(float(np.linalg.norm(centre)), 1e-12)
+    cosine = max(float(centre @ target) for target in targets) / max(float(np.linalg.norm(centre)), 1e-12)
     share = (settings.on_goal_cosine - cosine) / (settings.on_goal_cosine - settings.unrelated_cosine)
     return rounded(min(1.0, max(0.0, share)))

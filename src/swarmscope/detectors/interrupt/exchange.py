@@ -1,26 +1,23 @@
-"""What a person and the agent last said, against which that person's next turn is read."""
+"""Corrections that show only after a reply, read against what the person and the agent last said."""
 
 import re
 
-from swarmscope.engine.function_words import FUNCTION_WORDS
+from msgspec.structs import replace
+
+from swarmscope.detectors.interrupt.heard import InterruptMatch
+from swarmscope.detectors.interrupt.phrases import CORRECTIONS
 from swarmscope.engine.state import Lifetime, State, push
 from swarmscope.engine.step import Step
-from swarmscope.engine.words import hash_of, split_words
+from swarmscope.reading.words import stems_of
 
+MATCH_IN_CONTEXT = 0.5
+_RESTATED, _DISPUTED = (replace(InterruptMatch.of(phrase, MATCH_IN_CONTEXT), mild=True) for phrase in CORRECTIONS[:2])
 _TURNS_KEPT = 3
-LONGEST_TURN = 40  # telling words. A longer one shares some with any other
-LONGEST_REPLY = 200
-_STEM_LETTERS = 5
-_ASKING = {"like", "want", "wanted", "need", "get", "know", "tell", "give", "find", "look", "looking", "let", "go"}
-_UNTELLING = (FUNCTION_WORDS | _ASKING) - {"one", "how", "why", "when", "where", "who"}
-_FEWEST_TOLD = 3  # telling words outside a reply's questions. With fewer, it has given nothing that could be faulty
-
-# These are for text in lower case, with plain apostrophes.
-OWN_SLIP = re.compile(r"\bmy (?:mistake|fault|bad)\b|\bi mis")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
-# A request is rightly made again after a refusal, a read-back or a choice.
-_REFUSES = re.compile(r"\b(?:sorry|unfortunately|cannot|unable|afraid|apolog|confirm|correct|not\b|no (?!prob))|n't")
-_OFFERS_A_CHOICE = re.compile(r"\bwhich\b|\bor\b[^.!?]{0,100}\?")
+_LONGEST_TURN = 40  # stems. A longer one shares some with any other
+_LONGEST_REPLY = 200
+_SOUNDS_LIKE_A_COMPLAINT = 0.8
+_PLAINLY_A_COMPLAINT = 0.95
+_REJECTS = re.compile(r"\w(?:[,.!]{1,3}| and) not ((?:\w{1,40}+ ?){1,3})")
 
 
 class Exchange(State, tag="interrupt.exchange"):
@@ -30,50 +27,30 @@ class Exchange(State, tag="interrupt.exchange"):
 
     person: str = ""
     turns: list[list[int]] = []
-    was_question: bool = False
     reply: list[int] = []
-    has_told: bool = False
-    refuses: bool = False
-    offers_a_choice: bool = False
-
-    def earlier(self) -> set[int]:
-        return set[int]().union(*self.turns)
 
 
 def note_reply(step: Step) -> None:
-    if not (step.run.has(Exchange) and step.event.text):
-        return
     if step.signals.unread:
         step.run.forget(Exchange)
-        return
-    exchange, text = step.run[Exchange], plain(step)
-    sentences = _SENTENCE_END.split(text.strip())
-    stated = stems(" ".join(sentence for sentence in sentences if not sentence.endswith("?")))
-    asked = stems(" ".join(sentence for sentence in sentences if sentence.endswith("?")))
-    exchange.reply = sorted(stated.union(asked, exchange.reply))[: LONGEST_REPLY + 1]
-    exchange.has_told |= len(stated) >= _FEWEST_TOLD or "?" not in text
-    exchange.refuses |= bool(_REFUSES.search(text))
-    exchange.offers_a_choice |= bool(_OFFERS_A_CHOICE.search(text))
+    elif step.run.has(Exchange) and len((exchange := step.run[Exchange]).reply) <= _LONGEST_REPLY:
+        exchange.reply = sorted(step.facts.text.stems.union(exchange.reply))[: _LONGEST_REPLY + 1]
 
 
-def before_turn(step: Step) -> Exchange:
+def read_turn(step: Step, complaint: float) -> InterruptMatch | None:
     """Another person's turns, and those that the model cannot read, start afresh."""
     if step.run[Exchange].person != step.event.agent or step.signals.unread:
         step.run.forget(Exchange)
-    return step.run[Exchange]
-
-
-def note_turn(step: Step, text: str) -> None:
-    exchange = step.run[Exchange]
-    push(exchange.turns, sorted(stems(text))[: LONGEST_TURN + 1], _TURNS_KEPT)
-    exchange.person, exchange.was_question = step.event.agent, "?" in text
-    exchange.reply = []
-    exchange.has_told = exchange.refuses = exchange.offers_a_choice = False
-
-
-def plain(step: Step) -> str:
-    return (step.event.text or "")[:4096].lower().replace("’", "'")
-
-
-def stems(text: str) -> set[int]:
-    return {hash_of(word.removesuffix("s")[:_STEM_LETTERS]) for word in set(split_words(text)) - _UNTELLING}
+    exchange, said = step.run[Exchange], step.facts.text.stems
+    earlier, reply = set[int]().union(*exchange.turns), set(exchange.reply)
+    push(exchange.turns, sorted(said)[:_LONGEST_TURN], _TURNS_KEPT)
+    exchange.person, exchange.reply = step.event.agent, []
+    if not reply:
+        return None
+    # "Thursday, not Tuesday": it says again what the reply passed over, and rejects what came instead.
+    if len(said) <= _LONGEST_TURN and len(reply) <= _LONGEST_REPLY and (said & earlier) - reply:
+        rejected = stems_of(" ".join(_REJECTS.findall(step.facts.text.prose)))
+        if (rejected & reply) - earlier:
+            return _RESTATED
+    needed = _SOUNDS_LIKE_A_COMPLAINT if said & (earlier | reply) else _PLAINLY_A_COMPLAINT
+    return _DISPUTED if complaint >= needed else None

@@ -6,8 +6,6 @@ from msgspec import Struct
 
 from swarmscope.detectors.interrupt.phrases import InterruptType, Phrase, Urgency
 
-SOUNDS_ORDINARY = 0.15  # a `complaint` of this, or less
-
 
 class InterruptMatch(Struct):
     phrase: str

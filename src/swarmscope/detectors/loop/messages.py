@@ -6,12 +6,14 @@ import numpy as np
 from msgspec import Struct
 
 from swarmscope.detectors.loop import LoopSettings
-from swarmscope.detectors.loop.repetition import Repetition, typical_gap, without_counters
+from swarmscope.detectors.loop.repetition import Repetition, typical_gap
 from swarmscope.engine.heartbeats import is_heartbeat
 from swarmscope.engine.outputs import AllClear, listed
 from swarmscope.engine.state import Array, State, push, touch
 from swarmscope.engine.step import Step
-from swarmscope.engine.words import among, hash_of, lexis_of, may_overlap
+from swarmscope.engine.words import among, lexis_of, may_overlap
+from swarmscope.reading.answers import without_counters
+from swarmscope.reading.words import hash_of
 
 _TEXTS_KEPT = 8
 _STREAK_KEPT = 48

@@ -16,13 +16,13 @@ def start(
 ) -> Callable[[Sequence[Observation]], list[Heard | None]]:
     matcher = InterruptMatcher(options, embedder, settings.cache_dir)
 
-    def listen(observations: Sequence[Observation]) -> list[Heard | None]:
-        turns = [text if one.event.kind == "user" and (text := one.event.text) else "" for one in observations]
-        unread = {turn for turn, one in zip(turns, observations, strict=True) if turn and one.signals.unread}
-        heard = {turn: Heard(matcher.match_literally(turn)) for turn in unread}
-        read = [turn for turn in dict.fromkeys(turns) if turn.strip() and turn not in unread]
-        complaints = list(map(complaint_likelihood, read))
-        heard.update(zip(read, map(Heard, matcher.match(read, complaints), complaints), strict=True))
-        return list(map(heard.get, turns))
+    def hear(observation: Observation) -> Heard | None:
+        turn = observation.event.text
+        if observation.event.kind != "user" or not turn:
+            return None
+        if observation.signals.unread:
+            return Heard(matcher.match_literally(turn))
+        complaint = complaint_likelihood(turn)
+        return Heard(matcher.match(turn, complaint), complaint)
 
-    return listen
+    return lambda observations: list(map(hear, observations))

@@ -4,14 +4,12 @@ It is fitted to this package's examples, so that it suits whichever model is in 
 """
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from swarmscope.detectors.interrupt.intake.examples import examples
 from swarmscope.detectors.interrupt.intake.regression import KernelRegression, LinearRegression
-from swarmscope.detectors.interrupt.intake.spelling import Speller, tidy
+from swarmscope.detectors.interrupt.intake.spelling import tidy
 from swarmscope.detectors.interrupt.intake.wording import Wording
 from swarmscope.detectors.interrupt.phrases import Phrase
 from swarmscope.embeddings.base import Embedder
@@ -48,35 +46,21 @@ class Classifier:
         for regression in filter(None, (self._screen, self._turns, self._rests)):
             regression.prepare()
 
-    def correct(self, sentence: str) -> str:
-        return self._speller.correct(tidy(sentence))
-
-    def ceilings(self, sentences: Sequence[str]) -> list[float]:
-        """For each, the most that a reading of it is likely to score."""
+    def ceiling(self, sentence: str) -> float:
+        """The most that a reading of it is likely to score."""
         if self._screen is None:
-            return [math.inf] * len(sentences)
-        scores = map(self._screen.scores, sentences, self._embedder.embed(sentences))
-        margins = (_SHORT_MARGIN if len(sentence.split()) <= _SHORT else _LONG_MARGIN for sentence in sentences)
-        return [doubt + correction + margin for (doubt, correction, _), margin in zip(scores, margins, strict=True)]
+            return math.inf
+        doubt, correction, _ = self._screen.scores(sentence, self._embedder.embed([sentence])[0])
+        return doubt + correction + (_SHORT_MARGIN if len(sentence.split()) <= _SHORT else _LONG_MARGIN)
 
-    def read(self, sentences: Sequence[str]) -> list[Reading]:
-        readings, split = [], len(self._doubts)
-        for sentence, vector in zip(sentences, self._full.embed(sentences) if sentences else (), strict=True):
-            likeness = self._turns.likeness(sentence, vector)
-            doubt, correction, _ = self._turns.scores(likeness)
-            like_doubt = self._doubts[likeness[:split].argmax()]
-            like_correction = self._corrections[likeness[split : split + len(self._corrections)].argmax()]
-            readings.append(Reading(doubt, correction, like_doubt, like_correction))
-        return readings
+    def read(self, sentence: str) -> Reading:
+        likeness, split = self._turns.likeness(sentence, self._full.embed([sentence])[0]), len(self._doubts)
+        doubt, correction, _ = self._turns.scores(likeness)
+        like_correction = self._corrections[likeness[split : split + len(self._corrections)].argmax()]
+        return Reading(doubt, correction, self._doubts[likeness[:split].argmax()], like_correction)
 
     def asideness(self, rest: str) -> float:
         """Above 0 if the rest of a turn seems to be about a standing arrangement, a third party or finished work."""
         text = tidy(rest)
         aside, other = self._rests.scores(self._rests.likeness(text, self._full.embed([text])[0]))
         return aside - other
-
-    @cached_property
-    def _speller(self) -> Speller:
-        known = examples()
-        cues = " ".join([*known.doubts, *known.corrections]).split()
-        return Speller([*cues, *" ".join(known.ordinary).split()], [cue for cue in cues if len(cue) > 3])

@@ -6,16 +6,18 @@ from functools import lru_cache
 
 from swarmscope.detectors.interrupt.heard import InterruptMatch
 from swarmscope.detectors.interrupt.intake.spelling import FILLERS, normalise, same_spelling, same_word, spell_out
-from swarmscope.detectors.interrupt.phrases import PHRASES, Phrase
+from swarmscope.detectors.interrupt.phrases import CORRECTIONS, PHRASES, Phrase
+from swarmscope.reading import lexicon
 
 _LONGEST_WORD = 40
-_MAY_FOLLOW = re.compile(r"(?: (?:here|now|right now|exactly|again|at all|please|to me|any ?more|with \w+|then|for))*")
+_MAY_FOLLOW = re.compile(rf"(?: {lexicon.any_of('complaints.trailers')})*")
 
 
 class KnownPhrases:
     def __init__(self, own: Sequence[Phrase]):
         self._own = own
         self._phrases = {spell_out(normalise(phrase.text)): phrase for phrase in (*PHRASES, *own)}
+        self._openings = {f"{spell_out(normalise(one.text))} ": one for one in (*CORRECTIONS, *PHRASES, *own)}
         self._starting_with = lru_cache(maxsize=4096)(self._find_starting_with)
 
     def in_clause(self, clause: str) -> list[InterruptMatch]:
@@ -32,8 +34,8 @@ class KnownPhrases:
 
     def opening(self, sentence: str) -> Phrase | None:
         """The phrase with which a longer sentence, already spelled out, starts."""
-        start = FILLERS.sub("", sentence)
-        found = [phrase for spelled, phrase in self._phrases.items() if start.startswith(f"{spelled} ")]
+        starts = sentence, FILLERS.sub("", sentence)
+        found = [phrase for spelled, phrase in self._openings.items() if any(one.startswith(spelled) for one in starts)]
         return found[-1] if found else None
 
     def _find_starting_with(self, word: str) -> list[str]:

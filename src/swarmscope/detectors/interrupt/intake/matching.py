@@ -4,7 +4,6 @@ A known phrase at the start of a clause counts at once. Anything else goes to th
 """
 
 import re
-from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
@@ -12,34 +11,29 @@ from threading import Lock
 from msgspec.structs import replace
 
 from swarmscope.detectors.interrupt import InterruptSettings
-from swarmscope.detectors.interrupt.heard import SOUNDS_ORDINARY, InterruptMatch
+from swarmscope.detectors.interrupt.heard import InterruptMatch
 from swarmscope.detectors.interrupt.intake.classifier import Classifier
 from swarmscope.detectors.interrupt.intake.literal import KnownPhrases
-from swarmscope.detectors.interrupt.intake.spelling import FILLERS, normalise, sentences_of
+from swarmscope.detectors.interrupt.intake.spelling import FILLERS, normalise, own_sentences, tidy
+from swarmscope.detectors.interrupt.phrases import CORRECTIONS
 from swarmscope.embeddings.base import Embedder
 from swarmscope.embeddings.static import StaticEmbedder
+from swarmscope.reading import lexicon
 
 _OWN_PARAPHRASE = 0.8
 _PER_CLAUSE = 0.06
 _OUTBURST = 6  # words in a single clause, which can be about little else
 _OUTBURST_ALLOWANCE = 0.12
+_SOUNDS_ORDINARY = 0.15  # to the complaint network
 _ORDINARY_SURCHARGE = 0.1
 _OPENING = 0.6  # of the threshold, for a sentence that starts with a known phrase
-_RECALLING = 0.4  # of the threshold, for one that objects and recalls
 _CLEAR_BY = 0.06
 _SHORTEST_ASIDE = 4  # words
 _ASIDE = 0.1
 _PER_HINT = 0.35
-_CONTENT = re.compile(r"(?:thanks|thank you|great|good|perfect|lovely|excellent|brilliant|nice|cheers)\b(?! for)")
-_ROUTINE = re.compile(
-    r"\b(?:also|currently|usually|automatically|whenever|daily|weekly|monthly|e(?:very|ach) (?:day|week|month))\b"
-)
-_CLAUSE_END = re.compile(r"[,;.!?]+|\s[-\u2013\u2014]+\s|\bbut\b")
-# A sentence's vector is mostly of its subject, and hardly shows that the user is recalling their own words.
-_RECALLS = re.compile(r"(?:i|we) (?:\w+ )?(?:said|meant(?! to)|asked|requested|not (?:say|ask)|(?:told|gave) you) ")
-_OBJECTS = re.compile(r"^(?:no|nope|but) |\b(?:not|never|already)\b")
-
-_Trial = tuple[str, float]  # a sentence, and the score that it needs in its turn
+_CONTENT = re.compile(rf"{lexicon.any_of('complaints.content')}\b(?! for)")
+_ROUTINE = lexicon.phrases("complaints.routine")
+_CLAUSE_END = re.compile(r"[,;]|\s[-\u2013\u2014]+\s|\bbut\b")
 
 
 class InterruptMatcher:
@@ -51,25 +45,16 @@ class InterruptMatcher:
         if isinstance(embedder, StaticEmbedder):
             self._classifier.prepare()  # along with the token vectors, so that a fast stream never waits for a fit
 
-    def match(self, turns: Sequence[str], complaints: Sequence[float]) -> list[InterruptMatch | None]:
-        """`complaints` are the complaint network's ratings of the turns."""
-        rated = zip(map(sentences_of, turns), complaints, strict=True)
-        parsed = [(some, self._needed(some) + _surcharge(complaint)) for some, complaint in rated]
-        trials = {(text, needed): None for some, needed in parsed for whole in some for text in _with_lead(whole)}
-        paraphrases = self._paraphrases(list(trials)) if trials else {}
-        matches = []
-        for sentences, needed in parsed:
-            found = ((whole, paraphrases.get((text, needed))) for whole in sentences for text in _with_lead(whole))
-            likely: dict[str, InterruptMatch] = {}
-            for sentence, match in found:
-                if match:
-                    likely.setdefault(sentence, match)
-            matches.append(self._match(sentences, likely))
-        return matches
+    def match(self, turn: str, complaint: float) -> InterruptMatch | None:
+        """`complaint` is the complaint network's rating of the turn."""
+        sentences = own_sentences(turn)
+        needed = self._needed(sentences) + _surcharge(complaint)
+        likely = {one: match for one in sentences if (match := self._paraphrase(tidy(one), needed))}
+        return self._match(sentences, likely)
 
     def match_literally(self, turn: str) -> InterruptMatch | None:
         """For a turn that the model cannot read."""
-        clauses = _clauses(sentences_of(turn))
+        clauses = _clauses(own_sentences(turn))
         return max((match for clause in clauses for match in self._known.in_clause(clause)), key=_rank, default=None)
 
     def _needed(self, sentences: list[str]) -> float:
@@ -100,41 +85,31 @@ class InterruptMatcher:
         hints = bool(_CONTENT.match(before)) + bool(_ROUTINE.search(before))
         return self._classifier.asideness(f"{before} {after}") + _PER_HINT * hints > _ASIDE
 
-    def _paraphrases(self, trials: list[_Trial]) -> dict[_Trial, InterruptMatch]:
-        """Those that reach their score."""
-        model, threshold = self._classifier, self._settings.threshold
-        corrected = {sentence: model.correct(sentence) for sentence, _ in trials}
-        openings = {sentence: self._known.opening(text) for sentence, text in corrected.items()}
-        ceilings = dict(zip(corrected, model.ceilings(list(corrected.values())), strict=True))
-        matches = self._own_paraphrases(corrected)
-        worthwhile = [
-            (sentence, needed)
-            for sentence, needed in trials
-            if sentence in matches
-            or openings[sentence]
-            or _recalls(corrected[sentence])
-            or ceilings[sentence] >= needed
-        ]
-        unread = [sentence for sentence, _ in worthwhile if sentence not in matches]
-        for sentence, reading in zip(unread, model.read([corrected[sentence] for sentence in unread]), strict=True):
-            doubt, correction, phrase, like_correction = reading
-            if opening := openings[sentence]:
-                doubt, phrase = doubt + _OPENING * threshold, opening
-            correction += _RECALLING * threshold * _recalls(corrected[sentence])
-            score = min(max(doubt, doubt + correction), 0.99)
-            matches[sentence] = InterruptMatch.of(like_correction if correction > doubt else phrase, round(score, 6))
-            matches[sentence].mild = correction > doubt or score < threshold + _CLEAR_BY
-        return {(text, needed): matches[text] for text, needed in worthwhile if matches[text].match >= needed}
+    def _paraphrase(self, sentence: str, needed: float) -> InterruptMatch | None:
+        match = self._own_paraphrase(sentence) or self._classify(sentence, needed)
+        if match is None or match.match < needed:
+            return None
+        return replace(match, mild=match.mild or match.match < self._settings.threshold + _CLEAR_BY)
 
-    def _own_paraphrases(self, corrected: dict[str, str]) -> dict[str, InterruptMatch]:
+    def _classify(self, sentence: str, needed: float) -> InterruptMatch | None:
+        opening = self._known.opening(sentence)
+        if not opening and self._classifier.ceiling(sentence) < needed:
+            return None
+        doubt, correction, phrase, like_correction = self._classifier.read(sentence)
+        if opening in CORRECTIONS:
+            correction += _OPENING * self._settings.threshold
+        elif opening:
+            doubt, phrase = doubt + _OPENING * self._settings.threshold, opening
+        score, mild = round(min(max(doubt, doubt + correction), 0.99), 6), correction > doubt
+        return replace(InterruptMatch.of(like_correction if mild else phrase, score), mild=mild)
+
+    def _own_paraphrase(self, sentence: str) -> InterruptMatch | None:
         if not (own := self._settings.phrases):
-            return {}
-        matches, own_vectors = {}, self._embedder.embed([normalise(phrase.text) for phrase in own])
-        for sentence, vector in zip(corrected, self._embedder.embed(list(corrected.values())), strict=True):
-            if (cosine := float((cosines := own_vectors @ vector).max())) >= _OWN_PARAPHRASE:
-                matches[sentence] = InterruptMatch.of(own[int(cosines.argmax())], round(min(cosine, 0.99), 6))
-                matches[sentence].mild = cosine < self._settings.threshold + _CLEAR_BY
-        return matches
+            return None
+        vectors = self._embedder.embed([sentence, *(normalise(phrase.text) for phrase in own)])
+        cosine = float((cosines := vectors[1:] @ vectors[0]).max())
+        match = InterruptMatch.of(own[int(cosines.argmax())], round(min(cosine, 0.99), 6))
+        return match if cosine >= _OWN_PARAPHRASE else None
 
     @cached_property
     def _classifier(self) -> Classifier:
@@ -149,21 +124,12 @@ _SHARING = Lock()
 
 def _surcharge(complaint: float) -> float:
     """The classifier errs by subject and the network by wording, so they seldom err on the same turn."""
-    return _ORDINARY_SURCHARGE if complaint <= SOUNDS_ORDINARY else 0.0
+    return _ORDINARY_SURCHARGE if complaint <= _SOUNDS_ORDINARY else 0.0
 
 
 def _clauses(sentences: list[str]) -> list[str]:
-    return [part.strip() for sentence in sentences for part in _CLAUSE_END.split(sentence) if part.strip()]
-
-
-def _with_lead(sentence: str) -> list[str]:
-    """The sentence, and a short first clause, which the subject of the rest would drown: "Not true, it is 5 mg"."""
-    first, *rest = _clauses([sentence]) or [""]
-    return [sentence, first] if rest and 1 < len(first.split()) <= _OUTBURST else [sentence]
-
-
-def _recalls(sentence: str) -> bool:
-    return bool(_RECALLS.match(FILLERS.sub("", sentence)) and _OBJECTS.search(sentence))
+    parts = (part.strip(" .!?") for sentence in sentences for part in _CLAUSE_END.split(sentence))
+    return list(filter(None, parts))
 
 
 def _rank(match: InterruptMatch) -> tuple[bool, tuple[int, float, float]]:

@@ -16,7 +16,7 @@ from swarmscope.detectors.interrupt.intake.wording import Wording
 from swarmscope.embeddings.base import Embedder
 from swarmscope.engine.state import Array
 
-_METHOD = 1  # part of a stored fit's name: raise it with any change to what this file or `Wording` computes
+_METHOD = 2  # part of a stored fit's name: raise it with any change to what this file or `Wording` computes
 
 log = logging.getLogger(__name__)
 

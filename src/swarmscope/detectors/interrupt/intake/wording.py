@@ -8,9 +8,9 @@ from itertools import pairwise, product
 import numpy as np
 
 from swarmscope.engine.state import Array
+from swarmscope.reading.text import is_negated
 
-# Vectors hardly show whether a sentence denies, or whether it addresses the listener.
-_STANCES = (re.compile(r"\b(?:no|not|never|nothing|none|nobody)\b"), re.compile(r"\byour?\b"))
+_ADDRESSES = re.compile(r"\byour?\b")
 _OTHER_STANCE = 0.6
 
 
@@ -42,7 +42,7 @@ class Wording:
     @cached_property
     def _accords(self) -> dict[tuple[bool, ...], Array]:
         stances = np.array([_stance(text) for text in self.texts])
-        possible = product((False, True), repeat=len(_STANCES))
+        possible = product((False, True), repeat=stances.shape[1])
         return {stance: _OTHER_STANCE ** (stances != stance).sum(axis=1) for stance in possible}
 
 
@@ -52,4 +52,5 @@ def _terms(sentence: str) -> set[str]:
 
 
 def _stance(sentence: str) -> tuple[bool, ...]:
-    return tuple(bool(pattern.search(sentence)) for pattern in _STANCES)
+    """Vectors hardly show whether a sentence denies, or whether it addresses the listener."""
+    return is_negated(sentence), bool(_ADDRESSES.search(sentence))
