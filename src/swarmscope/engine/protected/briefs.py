@@ -203,7 +203,3 @@ def _facts(sentence: str, secret: bool, listed: bool) -> Iterator[tuple[str, Fac
             nearby = tokens[max(0, position - _CONTEXT_WORDS) : position + _CONTEXT_WORDS + 1]
             context = [stem(word) for word in nearby if len(word) > 4 and word != token]
             yield token, Fact(hash_of(token), telling and not is_year, context)
-
-
-def passages_of(event: Event) -> list[str]:
-    return []
