@@ -25,7 +25,7 @@ class Embedded(Bus):
 
     def post(self, events):
         answer = self.http.post(f"{self.gateway}/v1/events", json=events)
-        assert answer.raise_for_status().json()["accepted"] == len(events)
+        assert answer.raise_for_status().json()["accepted"] == len(events) > 0
 
     def api(self, path):
         return self.http.get(f"{self.pages}/api/{path}").json()

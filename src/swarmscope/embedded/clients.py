@@ -85,7 +85,10 @@ class DashboardSource:
         while True:
             rows = await asyncio.to_thread(log.read, topics, position, _BATCH)
             for row in rows:
-                store.add(from_json(row.value), row.at)
+                try:
+                    store.add(from_json(row.value), row.at)
+                except (ValueError, KeyError, TypeError, OverflowError):  # a plug-in's
+                    store.add_skipped(row.topic, "invalid", 1, time.time())
             if rows:
                 store.set_fact(_POSITION, position := rows[-1].seq)
                 store.db.commit()

@@ -64,10 +64,10 @@ class Driver:
         self._judge()
 
     def _run(self, should_stop: Callable[[], bool]) -> None:
-        every: dict[Callable[[], None], float] = {
+        every = {
             self.tick: TICK_SECONDS,
             self.save: self._settings.worker.checkpoint_seconds,
-            lambda: self._log.expire(self._kept): _EXPIRY_SECONDS,
+            self.expire: _EXPIRY_SECONDS,
         }
         due = dict.fromkeys(every, 0.0)
         try:
@@ -107,6 +107,9 @@ class Driver:
         if entries := self._judging.take_changes(0, self._position, leavers, even_if_none=False):
             self._log.save(entries, self._position)
             self._deliver(self._judging.retire_leavers(0))
+
+    def expire(self) -> None:
+        self._log.expire(self._kept)
 
     def _judge(self) -> None:
         while rows := self._log.read([TOPICS.internal], self._position - 1, self._settings.worker.batch):

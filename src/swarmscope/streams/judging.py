@@ -6,6 +6,7 @@ from ctypes import c_int64
 from typing import NamedTuple
 
 from prometheus_client import Metric
+from pydantic_core import PydanticSerializationError
 
 from swarmscope.bus.topics import Topics
 from swarmscope.engine import expiry
@@ -93,8 +94,9 @@ class Judging:
             causes += [record] * (len(outputs) - len(causes))
             self._pulse.value += 1
         self._telemetry.inputs.labels("detect").inc(sum(not isinstance(given, wire.Tick) for *_, given in inputs))
+        self._telemetry.count(outputs)
         return Outcome(
-            [*map(self._within_limit, self._outgoing(outputs), outputs, causes), *self._switches()],
+            [*map(self._sendable, outputs, causes), *self._switches()],
             {
                 number: self._states[number].waits(work.swarm for work in turn if work.partition == number)
                 for number in {work.partition for work in turn}
@@ -130,11 +132,14 @@ class Judging:
         self._telemetry.count(records)
         return [Outgoing(self._topics.for_record(record), record.swarm, record.to_json()) for record in records]
 
-    def _within_limit(self, message: Outgoing, output: Record, cause: Input) -> Outgoing:
+    def _sendable(self, output: Record, cause: Input) -> Outgoing:
         """A record that Kafka can never take would end each worker that got this partition."""
-        if len(message.value) <= self._largest_record:
-            return message
-        reason = f"its {output.type} record of {len(message.value)} bytes is too large for Kafka, and was not sent"
+        try:
+            if len(value := output.to_json()) <= self._largest_record:
+                return Outgoing(self._topics.for_record(output), output.swarm, value)
+            reason = f"its {output.type} record of {len(value)} bytes is too large for Kafka, and was not sent"
+        except PydanticSerializationError:  # a plug-in's
+            reason = f"its {output.type} record cannot be written as JSON, and was not sent"
         log.error("Swarm %r, event %r: %s", output.swarm, output.event, reason)
         place = cause.origin()
         fields = {"swarm": output.swarm, "run": output.run, "id": output.event}
