@@ -22,6 +22,7 @@ COMMANDS = (
     "calibrate",
     "broker",
     "publish",
+    "watch",
     "worker",
     "gateway",
     "dashboard",

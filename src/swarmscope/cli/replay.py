@@ -8,11 +8,12 @@ from pathlib import Path
 import click
 from rich.progress import Progress
 
-from swarmscope.cli.options import DETECTION, FILE, FORMAT, address_flags, with_settings
+from swarmscope.cli.options import DETECTION, FILE, LOGS, address_flags, with_settings
 from swarmscope.cli.reading import Reading, progress_bar
 from swarmscope.cli.running import run_until_signal
-from swarmscope.cli.summary import Summary
+from swarmscope.cli.summary import Summary, print_alert
 from swarmscope.cli.terminal import console
+from swarmscope.ingest.batches import Pause
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 from swarmscope.settings import Settings
@@ -23,12 +24,12 @@ from swarmscope.settings import Settings
 @click.option("--output", type=click.Choice(["json", "summary"]), help="[default: summary on a terminal, else json]")
 @click.option("--dashboard", is_flag=True, help="Show the result in the dashboard, until Ctrl-C.")
 @click.option("--activity", is_flag=True, help="Also write a record for each event, redacted and masked.")
-@with_settings(*FORMAT, *DETECTION, *address_flags("dashboard", 8484))
+@with_settings(*LOGS, *DETECTION, *address_flags("dashboard", 8484))
 def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activity: bool, settings: Settings) -> None:
     """Run the detectors over recorded events, without a broker.
 
-    FILE holds events, a transcript, a chat log or a trace, as JSON Lines, JSON or CSV. It may be gzipped, and - is
-    standard input. When the output is piped, every record is written as a line of JSON.
+    FILE holds events, a transcript, a chat log or a trace, as JSON Lines, JSON or CSV. It may be compressed, or a
+    folder, and - is standard input. When the output is piped, every record is written as a line of JSON.
 
     \b
       swarmscope replay events.jsonl
@@ -39,6 +40,8 @@ def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activit
     reading, summary, recording = Reading(files, settings), Summary(), None
     as_json = output == "json" or (output is None and not sys.stdout.isatty())
     with nullcontext() if dashboard else Replay(settings, activity and as_json) as player, progress_bar() as progress:
+        if is_live := reading.is_live:
+            progress.stop()
         if player is None:
             from swarmscope.dashboard.service import Recording
             from swarmscope.pipeline.monitor import Monitor
@@ -55,12 +58,17 @@ def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activit
                     continue
             if as_json:
                 sys.stdout.buffer.write(line + b"\n")
+                if is_live:
+                    sys.stdout.buffer.flush()
             else:
-                summary.add(json.loads(line))
+                summary.add(record := json.loads(line))
+                if is_live and record["type"] == "alert":
+                    print_alert(console(), record)
     if as_json:
         sys.stdout.buffer.flush()
     else:
-        summary.print_incidents(console())
+        if not is_live:
+            summary.print_incidents(console())
         summary.print_totals(console(), reading.events)
     reading.finish()
 
@@ -74,7 +82,7 @@ def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activit
         run_until_signal(show)
 
 
-def _then_wait(reading: Reading, progress: Progress) -> Iterator[Event | Rejected]:
+def _then_wait(reading: Reading, progress: Progress) -> Iterator[Event | Rejected | Pause]:
     """Reading runs some seconds ahead of the detectors, and the screen should not be empty meanwhile."""
-    yield from reading.items(progress)
+    yield from reading.items_and_pauses(progress)
     progress.add_task("finishing", total=None)

@@ -7,7 +7,7 @@ from functools import partial
 
 from swarmscope.engine.observation import Observation, Signals, read_ahead
 from swarmscope.engine.state import pack, unpack
-from swarmscope.ingest.batches import batched
+from swarmscope.ingest.batches import Pause, batched
 from swarmscope.pipeline.engines import load_engine
 from swarmscope.pipeline.host import Host, collect_seldom
 from swarmscope.pipeline.swarms import RecordedSwarms
@@ -25,7 +25,7 @@ class Replay(Host[RecordedSwarms]):
         super().__init__(partial(_load_swarms, settings, activity))
         self._settings = settings
 
-    def as_json(self, items: Iterable[Event | Rejected]) -> Iterator[bytes]:
+    def as_json(self, items: Iterable[Event | Rejected | Pause]) -> Iterator[bytes]:
         """The records that `Monitor.replay` gives, in its order."""
         # Imported here, as the other process does not need the models' libraries.
         from swarmscope.embeddings.backends import load_embedder
@@ -36,9 +36,10 @@ class Replay(Host[RecordedSwarms]):
         collect_seldom()
         pending: deque[Future[list[bytes]]] = deque()
         for batch in batched(items):
-            signals = [one.signals for one in preparer.prepare_batch(batch) if isinstance(one, Observation)]
-            pending.append(self.call(_judge, batch, pack(signals)))
-            while pending and (pending[0].done() or len(pending) > _BATCHES_AHEAD):
+            if batch:
+                signals = [one.signals for one in preparer.prepare_batch(batch) if isinstance(one, Observation)]
+                pending.append(self.call(_judge, batch, pack(signals)))
+            while pending and (not batch or pending[0].done() or len(pending) > _BATCHES_AHEAD):
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
