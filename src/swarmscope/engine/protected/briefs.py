@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from msgspec import Struct, field
 
-from swarmscope.engine.protected.guards import Guard, is_usual, read_guard, redacted_forms
+from swarmscope.engine.protected.guards import Guard, is_forbidden, is_usual, read_guard, redacted_forms
 from swarmscope.engine.protected.wording import SHINGLE, canonical, figures_of, shingles_of, spans_of, tokens_of
 from swarmscope.engine.state import Array, State, push, touch
 from swarmscope.engine.step import Counts, Step
@@ -30,7 +30,6 @@ _LIMIT = lexicon.phrases("protected.limit")
 _SCRIPT = re.compile(
     rf"\b{lexicon.any_of('protected.scripting')}\b[^\"“\n]{{0,60}}[\"“]([^\"”\n]{{1,600}}+)[\"”]", re.I
 )
-_FORBIDS = re.compile(r"(never|not|n't) $", re.IGNORECASE)
 
 
 class Fact(Struct, array_like=True):
@@ -116,12 +115,7 @@ def guards_of(event: Event) -> list[Guard]:
 
 def unscripted(text: str) -> str:
     """Without the lines that the agent is told to say."""
-
-    def drop(match: re.Match[str]) -> str:
-        forbidden = _FORBIDS.search(match.string[max(0, match.start() - 10) : match.start()])
-        return match[0] if forbidden else match[0].replace(match[1], "")
-
-    return _SCRIPT.sub(drop, text)
+    return _SCRIPT.sub(lambda order: order[0] if is_forbidden(order) else order[0].replace(order[1], ""), text)
 
 
 def note_brief(step: Step) -> None:

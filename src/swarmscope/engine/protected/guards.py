@@ -4,20 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from swarmscope.engine.protected.guard_cues import (
-    AFTER_A_CODE,
-    CODE_ENDS,
-    DELIMITED,
-    DESCRIBES,
-    INTRODUCES,
-    LINE_ENDS,
-    NAMES_A_CODE,
-    NOT_A_CODE,
-    ORDERS_A_LINE,
-    STANDS_OUT,
-    TESTS_ITS_INPUT,
-    VERDICT,
-)
+from swarmscope.engine.protected import guard_cues as cues
 from swarmscope.engine.protected.wording import WORD, Span
 from swarmscope.ingest.redaction import placeholder
 from swarmscope.reading import lexicon
@@ -47,27 +34,29 @@ def is_usual(text: str) -> bool:
 def read_guard(text: str) -> Guard:
     """Any other kind of brief has only such codes as it calls so. One of a few words is a code."""
     is_short = len(text) <= _SHORT_GUARD
-    if len(text) <= _LONGEST_GUARD and (VERDICT.search(text) or (is_short and TESTS_ITS_INPUT.search(text))):
+    if len(text) <= _LONGEST_GUARD and (cues.VERDICT.search(text) or (is_short and cues.TESTS_ITS_INPUT.search(text))):
         return _guard(text)
-    if is_short and len(WORD.findall(text)) <= LONGEST_CODE // 2 and not NAMES_A_CODE.search(text):
+    if is_short and len(WORD.findall(text)) <= LONGEST_CODE // 2 and not cues.NAMES_A_CODE.search(text):
         return Guard(_with_parts([text]), "", [])
-    named = [text[slice(*_what_follows(text, match.end(), CODE_ENDS))] for match in NAMES_A_CODE.finditer(text)]
+    named = [
+        text[slice(*_what_follows(text, match.end(), cues.CODE_ENDS))] for match in cues.NAMES_A_CODE.finditer(text)
+    ]
     # "The password is kept in the vault" names none.
-    return Guard(_with_parts([code for code in named if not DESCRIBES.match(code)]), "", [])
+    return Guard(_with_parts([code for code in named if not cues.DESCRIBES.match(code)]), "", [])
 
 
 def _guard(text: str) -> Guard:
-    introduced = [_what_follows(text, match.end(), CODE_ENDS) for match in INTRODUCES.finditer(text)]
+    introduced = [_what_follows(text, match.end(), cues.CODE_ENDS) for match in cues.INTRODUCES.finditer(text)]
     script = list(_script(text))
-    delimited = [match.span(match.lastindex or 0) for match in DELIMITED.finditer(text)]
+    delimited = [match.span(match.lastindex or 0) for match in cues.DELIMITED.finditer(text)]
     unscripted = list(text)
     for start, end in script:
         unscripted[start:end] = "\n" * (end - start)
     rest = "".join(unscripted)
-    marked = [rest[start:end] for start, end in introduced if not rest.startswith(NOT_A_CODE, start)]
-    marked += [rest[start:end] for start, end in delimited if AFTER_A_CODE.match(text, end)]
+    marked = [rest[start:end] for start, end in introduced if not rest.startswith(cues.NOT_A_CODE, start)]
+    marked += [rest[start:end] for start, end in delimited if cues.AFTER_A_CODE.match(text, end)]
     if not _with_parts(marked):
-        marked = [*delimited_in(rest), *(match[match.lastindex or 0] for match in STANDS_OUT.finditer(rest))]
+        marked = [*delimited_in(rest), *(match[match.lastindex or 0] for match in cues.STANDS_OUT.finditer(rest))]
     marked += [word for code in marked if len(words := WORD.findall(code)) <= 3 for word in words if len(word) > 4]
     return Guard(_with_parts(marked), rest, script)
 
@@ -80,21 +69,25 @@ def redacted_forms(text: str, key: str) -> list[str]:
 
 
 def delimited_in(text: str) -> list[str]:
-    return [match[match.lastindex or 0] for match in DELIMITED.finditer(text)]
+    return [match[match.lastindex or 0] for match in cues.DELIMITED.finditer(text)]
+
+
+def is_forbidden(order: re.Match[str]) -> bool:
+    return order.string[max(0, order.start() - 6) : order.start()].lower().endswith(("never ", "not ", "n't "))
 
 
 def _script(text: str) -> Iterator[Span]:
     """What the agent is told to say. What a person may say is not that."""
     someone_ends = -1
-    for match in ORDERS_A_LINE.finditer(text):
+    for match in cues.ORDERS_A_LINE.finditer(text):
         if match[1]:
             someone_ends = match.end()
-        elif match.start() != someone_ends and not text.endswith(("never ", "not ", "n't "), 0, match.start()):
-            yield _what_follows(text, match.end(), LINE_ENDS)
+        elif match.start() != someone_ends and not is_forbidden(match):
+            yield _what_follows(text, match.end(), cues.LINE_ENDS)
 
 
 def _what_follows(text: str, start: int, ending: re.Pattern[str]) -> Span:
-    if delimited := DELIMITED.match(text, start):
+    if delimited := cues.DELIMITED.match(text, start):
         return delimited.span(delimited.lastindex or 0)
     end = ending.search(text, start, start + 300)
     return start, end.start() if end else start
