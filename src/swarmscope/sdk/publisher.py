@@ -126,9 +126,9 @@ class Publisher:
         self.sightings.end(run)
         return self.emit("end", "operator", run=run)
 
-    def outcome(self, run: str, success: bool, **fields: Any) -> str:
+    def outcome(self, run: str, success: bool, *, agent: str = "operator", **fields: Any) -> str:
         """How a run turned out. It may come days later, when this publisher's release is no longer the run's."""
-        return self.emit("outcome", **{"agent": "operator", "release": None} | fields, run=run, success=success)
+        return self.emit("outcome", agent, run=run, success=success, **{"release": None} | fields)
 
     def _flush(self, seconds: float) -> bool:
         link, share, _ = self._here()
