@@ -90,6 +90,8 @@ def test_state_can_be_saved_and_restored_at_every_step(observations, records):
 def tiny_limits(monkeypatch):
     """What has a limit reaches it at once, so that anything which still grows has none."""
     monkeypatch.setattr("swarmscope.engine.incidents._MAX_AGENTS", 2)
+    monkeypatch.setattr("swarmscope.engine.exceptions._page", lambda incident: ("causes", "0"))
+    monkeypatch.setattr("swarmscope.engine.calls._CALLS_KEPT", 4)
     for module in [module for name, module in sys.modules.items() if name.startswith("swarmscope")]:
         for keep in (push, touch):
             if vars(module).get(keep.__name__) is keep:
@@ -136,12 +138,15 @@ def test_no_record_holds_text_with_omit_text(observations, records):
     assert not quoted(run(observations, redaction={"omit_text": True}))
 
 
-def test_records_are_strict_json_and_fit_their_schemas(records, watch):
+def test_records_are_strict_json_and_fit_their_schemas(records, watch, desk):
     schemas = json_schemas(Settings().changed(ALL_ON))
     validators = {name: jsonschema.Draft202012Validator(schema) for name, schema in schemas.items()}
     for event in every_trouble():
         validators["event"].validate(event)
-    every_type = [*records, *watch([{"text": "no agent"}])]
+    swarm = desk(mode="enforce")
+    swarm.play({"agent": "a", "kind": "action", "tool": "drop", "tier": "T3"})
+    decided = swarm.decide("set_mode", mode="monitor") + swarm.decide("except", incident="i", problem="stuck")
+    every_type = [*records, *watch([{"text": "no agent"}]), *decided]
     for record in every_type:
         validators[record["type"]].validate(json.loads(json.dumps(record, allow_nan=False)))
     assert {record["type"] for record in every_type} == set(schemas) - {"event", "decision", "settings", "note"}
