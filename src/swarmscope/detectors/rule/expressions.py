@@ -78,9 +78,12 @@ class RuleSet:
 
     def matches(self, values: Values) -> Iterable[Match]:
         """At most one for each rule. A rule that holds calls also answers when it cannot tell."""
-        spelled = repr(values)  # far quicker than a walk, and most hold nothing that needs care
-        readings = [rebuilt(values, partial(_readable, nul)) for nul in _NUL_READINGS] if "\\x00" in spelled else []
-        has_cuts = CUT_OPENING in spelled
+        # Far quicker than a walk, and most values hold nothing that needs care.
+        texts = "".join([value for value in values.values() if type(value) is str])
+        spelled = repr([value for value in values.values() if type(value) in (dict, list, int)])
+        has_nul = "\0" in texts or "\\x00" in spelled
+        readings = [rebuilt(values, partial(_readable, nul)) for nul in _NUL_READINGS] if has_nul else []
+        has_cuts = CUT_OPENING in spelled or CUT_OPENING in texts
         found: dict[str, Match] = {}
         for reading in readings or [rebuilt(values, _within_range) if _LONG_NUMBER.search(spelled) else values]:
             for match in self._matches(rebuilt(reading, without_marks) if has_cuts else reading):

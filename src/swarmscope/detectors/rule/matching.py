@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from swarmscope.detectors.rule import RuleVerdict, variables
 from swarmscope.engine.evidence import quote
@@ -27,23 +27,29 @@ class Matches(State, tag="rule.matches"):
     seen: dict[str, tuple[list[tuple[str, float]], Line]] = {}
 
 
-def compile_rules(settings: CoreSettings) -> "dict[str, RuleSet]":
+class Rules(NamedTuple):
+    by_kind: "dict[str, RuleSet]"
+    looking_back: list[str]  # the expressions that read earlier values or results
+
+
+def compile_rules(settings: CoreSettings) -> Rules:
     if not settings.rules:
-        return {}
+        return Rules({}, [])
     from swarmscope.detectors.rule.expressions import by_kind  # a large library, which most setups never need
 
-    return by_kind(settings.rules)
+    sources = [f"{rule.when} {rule.per}" for rule in settings.rules]
+    return Rules(by_kind(settings.rules), [one for one in sources if "run_values" in one or "run_results" in one])
 
 
 def observe(step: Step) -> Iterator[Output]:
     if step.settings.rules:
         variables.count(step)
         yield from match(step)
-        variables.remember(step)
+        variables.remember(step, step.prepared.looking_back)
 
 
 def match(step: Step) -> Iterator[Output]:
-    if not (rules := step.prepared.get(step.event.kind)):
+    if not (rules := step.prepared.by_kind.get(step.event.kind)):
         return
     values = {name: value for name in rules.variables if (value := variables.value_of(step, name)) is not None}
     for found in rules.matches(values):

@@ -48,13 +48,12 @@ def count(step: Step) -> None:
         figures.cost += event.usage.cost or 0
 
 
-def remember(step: Step) -> None:
-    """After the rules have run, for the events that follow."""
+def remember(step: Step, rules: list[str]) -> None:
+    """After the rules have run, for the events that follow. `rules` are the expressions that look back."""
     event, tool = step.event, _tool(step)
     has_answered = event.kind == "result" and not _failed(step)
     if has_answered and tool:
         touch(step.run[Figures].tools, tool, None, _TOOLS_KEPT)
-    rules = [f"{rule.when} {rule.per}" for rule in step.settings.rules if "run_" in f"{rule.when} {rule.per}"]
     if (has_answered or event.kind in ("user", "goal")) and any("run_values" in rule for rule in rules):
         for value in _values(step):
             touch(step.run[Given].values, value, None, _VALUES_KEPT)
