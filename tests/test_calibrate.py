@@ -35,7 +35,10 @@ def row(result, detector, sensitivity):
 
 @pytest.mark.slow
 def test_a_tight_budget_lowers_the_noisy_detector_only(calibrate, tmp_path):
-    result = calibrate("--budget", "10", "--set", "coherence.window=9", "--set", "redaction.key=hush")
+    labels = write_events(tmp_path / "labels.jsonl", [{"run": run, "label": "false_alarm"} for run in "xy"])
+    result = calibrate(
+        "--budget", "10", "--labels", labels, "--set", "coherence.window=9", "--set", "redaction.key=hush"
+    )
     assert row(result, "loop", "default")["false_alarms"]["value"] == 2 / 20
     assert result["within_budget"] and "too few to be sure" in result["advice"]
     assert all(row(result, name, "default")["recall"]["value"] > 0.7 for name in ("drift", "loop"))
@@ -43,6 +46,9 @@ def test_a_tight_budget_lowers_the_noisy_detector_only(calibrate, tmp_path):
     assert 0 < row(result, "drift", "default")["median_delay"] <= 4
     settings = load_settings(tmp_path / "out" / "settings.toml")
     assert (settings.loop.repeats, settings.echo.restatements, settings.coherence.window) == (6, 3, 9)
+    assert [one["alert"]["run"] for one in result["silenced"]] == ["x", "y"]
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert MARKUP not in page and "&lt;script&gt;" in page
     assert "hush" not in "".join(path.read_text() for path in (tmp_path / "out").iterdir())
 
 
@@ -54,7 +60,6 @@ def test_labels_turn_false_alarms_into_catches(calibrate, tmp_path):
     assert (loop["false_alarms"]["count"], loop["confirmed_false"], loop["labelled_recall"]["value"]) == (1, 1, 1)
     assert result["suggested_settings"]["loop"]["repeats"] == 4
     page = (tmp_path / "out" / "report.html").read_text()
-    assert MARKUP not in page and "&lt;script&gt;" in page
     assert page.count("data:image/svg+xml") == 3
 
 
@@ -74,6 +79,22 @@ def test_a_low_setting_gets_no_credit_for_short_loops_or_for_what_echo_caught(ca
 
 
 def test_settings_that_miss_the_budget_say_so(calibrate, tmp_path):
-    assert not calibrate("--budget", "0", events=in_run("r", stuck(times=30)))["within_budget"]
+    labels = write_events(tmp_path / "labels.jsonl", [{"run": run, "label": "false_alarm"} for run in "ab"])
+    events = [event for run in "abc" for event in in_run(run, stuck(times=5))]
+    result = calibrate("--budget", "0", "--labels", labels, "--profile", "fast", events=events)
     heading = (tmp_path / "out" / "settings.toml").read_text()
-    assert "1 of the recording's 1 runs had a false alarm" in heading and "OVER the budget" in heading
+    assert (
+        not result["within_budget"] and "2 of the recording's 3 runs had a false alarm" in heading and "OVER" in heading
+    )
+    assert (result["suggested_settings"]["loop"]["repeats"], result["silenced"]) == (4, [])  # which would lose run c
+    [proposal] = result["exceptions"]
+    assert (proposal["example"]["cause"], proposal["labelled_false"], proposal["unread"]) == ("worker: open_file", 2, 1)
+
+
+def test_an_unread_incident_is_not_false_and_is_not_silenced(calibrate):
+    events = [event for run in "ab" for event in in_run(run, stuck(times=5))]
+    result = calibrate("--budget", "0", "--profile", "fast", "--set", "loop.repeats=5", events=events)
+    low = next(one for one in result["rows"] if (one["detector"], one["sensitivity"]) == ("loop", "low"))
+    assert (result["suggested_settings"]["loop"]["repeats"], low["silences"]) == (5, {"unread": 2})
+    assert (result["suggested"]["false_alarms"]["count"], len(result["examples"])) == (0, 2)
+    assert not result["within_budget"] and "is not known" in result["advice"]

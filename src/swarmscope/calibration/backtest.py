@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from swarmscope.calibration.episodes import split_episodes
 from swarmscope.calibration.labels import Label, place_labels
@@ -22,19 +23,29 @@ from swarmscope.signals.preparation import Preparer
 _SMALL_RECORDING = 5000  # events; below this, every run gets a fault in one of three copies
 _SAME_PROBLEM = ({"drift", "coherence"}, {"echo", "loop"})
 
+Judgement = Literal["real", "false_alarm", "unread"]
 Firings = dict[int, list[tuple[int, Alert]]]  # by episode, each with its place in the recording
 
 
 class Figures(BaseModel):
     incidents: int
     alerted: Rate
-    false_alarms: Rate
+    false_alarms: Rate  # runs with an incident that is labelled false
+    unread: Rate  # other runs, with an incident that has no label
     confirmed_false: int
     recall: Rate
     recall_by_fault: dict[str, Rate]
     culprit_named: Rate
     labelled_recall: Rate
     median_delay: float | None
+
+
+class Found(BaseModel):
+    """An incident of the recording as it is."""
+
+    alert: Alert
+    label: Judgement
+    episode: int = Field(exclude=True)
 
 
 @dataclass
@@ -84,7 +95,9 @@ class Backtest:
             for number, firings in trial.untouched.items()
         }
         alerted = {number for number, alerts in own.items() if alerts}
-        false = {number for number in alerted if any(not self._says("real", number, a.detector) for a in own[number])}
+        judged = {number: {self._judgement(number, alert.detector) for alert in own[number]} for number in alerted}
+        false = {number for number in alerted if "false_alarm" in judged[number]}
+        unread = {number for number in alerted - false if "unread" in judged[number]}
         real = [
             (number, label)
             for number, label in self.labels
@@ -106,7 +119,8 @@ class Backtest:
             incidents=len({alert.incident for alerts in own.values() for alert in alerts}),
             alerted=Rate(count=len(alerted), of=len(self.episodes)),
             false_alarms=Rate(count=len(false), of=len(self.episodes)),
-            confirmed_false=sum(any(self._says("false_alarm", n, a.detector) for a in own[n]) for n in false),
+            unread=Rate(count=len(unread), of=len(self.episodes)),
+            confirmed_false=len(false),
             recall=Rate(count=len(hits), of=len(catches)),
             recall_by_fault={kind: _rate(caught) for kind, caught in sorted(by_fault.items())},
             culprit_named=_rate([alert.agents == [fault.agent] for fault, (_, alert) in hits if fault.agent]),
@@ -114,17 +128,34 @@ class Backtest:
             median_delay=median(delay for _, (delay, _) in hits) if hits else None,
         )
 
-    def _says(self, judgement: str, episode: int, detector: str) -> bool:
-        return any(
-            number == episode and label.label == judgement and detector in family(label.detector or detector)
+    def incidents(self, trial: Trial) -> list[Found]:
+        """Each with its last alert."""
+        last = {alert.incident: (n, alert) for n, firings in trial.untouched.items() for _, alert in firings}
+        return [Found(alert=alert, label=self._judgement(n, alert.detector), episode=n) for n, alert in last.values()]
+
+    def silenced(self, before: Trial, after: Trial) -> list[Found]:
+        """The incidents whose run no longer alerts for that problem."""
+        return [
+            one
+            for one in self.incidents(before)
+            if not any(
+                alert.detector in family(one.alert.detector) for _, alert in after.untouched.get(one.episode, [])
+            )
+        ]
+
+    def _judgement(self, episode: int, detector: str) -> Judgement:
+        said = {
+            label.label
             for number, label in self.labels
-        )
+            if number == episode and detector in family(label.detector or detector)
+        }
+        return "real" if "real" in said else "false_alarm" if said else "unread"
 
     def _catches(self, trial: Trial, detector: str | None) -> list[tuple[Fault, tuple[int, Alert] | None]]:
         """Each fault, with the delay and the alert if it was caught."""
         catches = []
         for copy, firings in zip(self._copies, trial.spliced, strict=True):
-            places = {(o.event.swarm, o.event.id): place for place, o in enumerate(copy.observations)}
+            places = {(o.event.swarm, o.event.run, o.event.id): place for place, o in enumerate(copy.observations)}
             for fault in copy.faults:
                 names = family(fault.detector)
                 if detector not in (None, fault.detector) and not (detector == "coherence" and detector in names):
@@ -132,8 +163,8 @@ class Backtest:
                 # A run that alerts without the fault says nothing about it.
                 if any(alert.detector in names for _, alert in trial.untouched.get(fault.episode, [])):
                     continue
-                swarm = self._original.observations[self.episodes[fault.episode][0]].event.swarm
-                spliced = [places[swarm, event] for event in fault.events]
+                first = self._original.observations[self.episodes[fault.episode][0]].event
+                spliced = [places[first.swarm, first.run, event] for event in fault.events]
                 hits = (
                     (sum(start <= place for start in spliced), alert)
                     for place, alert in firings.get(fault.episode, [])

@@ -43,10 +43,14 @@ def read_labels(path: Path, settings: Settings) -> list[Label]:
 
 def place_labels(labels: Sequence[Label], events: Sequence[Event], episodes: list[Episode]) -> list[tuple[int, Label]]:
     """Each label that matches the recording, with the number of its episode."""
-    by_run, by_event = {}, {}
+    by_run: dict[tuple[str, str | None], int] = {}
+    by_event: dict[tuple[str, str | None], int] = {}
     for number, episode in enumerate(episodes):
         for position in episode:
             event = events[position]
-            by_run[event.swarm, event.run] = by_event[event.swarm, event.id] = number
+            by_run[event.swarm, event.run] = number
+            # An id is unique only within its run, and a label that names no run most likely means an event without one.
+            if event.run is None or (event.swarm, event.id) not in by_event:
+                by_event[event.swarm, event.id] = number
     places = (by_run.get((at.swarm, at.run)) if at.run else by_event.get((at.swarm, at.event)) for at in labels)
     return [(number, label) for number, label in zip(places, labels, strict=True) if number is not None]

@@ -18,12 +18,16 @@ _NOT_COPIED = {"broker", "cache_dir", "kafka", "redaction", "judge", "dashboard"
 
 
 def write_report(calibration: Calibration, settings: Settings, folder: Path) -> None:
-    suggested: Section = settings.changed({**calibration.suggested_settings, "alert_on_raw_drop": False})
+    suggested: Section = settings.changed(calibration.suggested_settings)
     toml = tomli_w.dumps(suggested.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude=_NOT_COPIED))
-    alarms, outcome = calibration.suggested.false_alarms, "within" if calibration.within_budget else "OVER"
+    false, unread = calibration.suggested.false_alarms, calibration.suggested.unread
+    is_over = 1000 * (false.value or 0) > calibration.budget
+    outcome = "within" if calibration.within_budget else "OVER" if is_over else "NOT KNOWN to be within"
     toml = (
-        f"# With these settings, {alarms.count} of the recording's {alarms.of} runs had a false alarm.\n"
-        f"# That is {outcome} the budget of {calibration.budget:g} in 1,000. Use this file with --config.\n{toml}"
+        f"# With these settings, {false.count} of the recording's {false.of} runs had a false alarm, "
+        f"and {unread.count} more an unread incident.\n"
+        f"# That is {outcome} the budget of {calibration.budget:g} in 1,000. Use this file with --config.\n"
+        f"# Incidents that they silence, all labelled false: {len(calibration.silenced)}.\n{toml}"
     )
     plots = {
         name: _plot(rows, calibration.budget)
@@ -50,6 +54,7 @@ def _plot(rows: list[Row], budget: float) -> str:
                 axes.vlines(place, *(scale * edge for edge in rate.interval), color=colour)
                 axes.plot(place, scale * rate.value, "o", color=colour, clip_on=False)
         axes.spines[["top", "right"]].set_visible(False)
+    alarms.plot([1000 * (row.figures.alerted.value or 0) for row in rows], "x", color="#1c2430", clip_on=False)
     recall.set(title=rows[0].detector, ylabel="Faults caught, %", ylim=(0, 102))
     alarms.axhline(budget, color="#b3261e", linestyle="--", linewidth=1)
     alarms.set(ylabel="False alarms in 1,000", xlabel="Sensitivity", xlim=(-0.5, len(rows) - 0.5), ylim=(0, None))

@@ -1,12 +1,18 @@
-"""Tries each sensitivity, and suggests settings for a false-alarm budget."""
+"""Tries each sensitivity, and suggests settings for a false-alarm budget.
 
+Only a label makes an incident false. No suggestion silences one that is labelled real, or that nobody has read.
+"""
+
+from collections import Counter
 from collections.abc import Callable
 from itertools import product
 from typing import Any
 
 from pydantic import BaseModel
 
-from swarmscope.calibration.backtest import Backtest, Figures, Trial
+from swarmscope.calibration.backtest import Backtest, Figures, Found, Judgement, Trial
+from swarmscope.calibration.exceptions import Proposal, propose_exceptions
+from swarmscope.calibration.rates import Rate
 from swarmscope.schemas.records import Alert
 from swarmscope.settings import Settings
 
@@ -35,7 +41,7 @@ SENSITIVITIES: dict[str, dict[str, dict[str, float]]] = {
 TUNED = ("drift", "echo", "loop")
 TRIALS = len(SENSITIVITIES) + 3
 _EXAMPLES = 25
-_WORTH_A_CHANGE = 0.03  # of recall: smaller gains are noise, and the default stays
+_WORTH_A_CHANGE = 0.03  # of recall: smaller gains are noise, and the current setting stays
 
 
 class Row(BaseModel):
@@ -43,6 +49,8 @@ class Row(BaseModel):
     sensitivity: str
     settings: dict[str, float]
     figures: Figures
+    silences: dict[Judgement, int] = {}  # of the incidents that the current settings raise
+    current: bool = False
     suggested: bool = False
 
 
@@ -55,9 +63,11 @@ class Calibration(BaseModel):
     current: Figures
     suggested: Figures
     suggested_settings: dict[str, dict[str, float]]
-    within_budget: bool
+    within_budget: bool  # even if every unread incident turned out to be false
     advice: str
-    examples: list[Alert]
+    silenced: list[Found]  # by the suggested settings
+    exceptions: list[Proposal]
+    examples: list[Alert]  # unread, starting with those that a lower sensitivity would silence
 
 
 def calibrate(
@@ -71,15 +81,7 @@ def calibrate(
         return trial
 
     current = run({})
-    rows: list[Row] = []
-    for sensitivity, levels in SENSITIVITIES.items():
-        trial = run({**levels, "alert_on_raw_drop": False})
-        rows += (
-            Row(detector=name, sensitivity=sensitivity, settings=levels[name], figures=backtest.figures(trial, name))
-            for name in TUNED
-            if getattr(settings, name).enabled
-        )
-    rows.sort(key=lambda row: row.detector)
+    rows, at_stake = _try_sensitivities(backtest, settings, current, run)
     others = [
         detector.name
         for detector, section in settings.detectors()
@@ -87,13 +89,15 @@ def calibrate(
     ]
     fixed = [Row(detector=n, sensitivity="as set", settings={}, figures=backtest.figures(current, n)) for n in others]
     allowed = budget * len(backtest.episodes) / 1000
-    chosen = _choose(rows, allowed - sum(row.figures.false_alarms.count for row in fixed))
+    chosen = _choose(rows, fixed, allowed)
+    checked = run({row.detector: row.settings for row in chosen})
+    if any(one.label != "false_alarm" for one in backtest.silenced(current, checked)):  # detectors affect each other
+        chosen, checked = [row for row in rows if row.current], current
     for row in chosen:
         row.suggested = True
-    suggestion = {row.detector: row.settings for row in chosen}
-    checked = run({**suggestion, "alert_on_raw_drop": False})
     plain = backtest.figures(run({"alert_on_raw_drop": True, "drift": {"enabled": False}}), "coherence")
     suggested = backtest.figures(checked, None)
+    unread = [one.alert for one in backtest.incidents(checked) if one.label == "unread"]
     return Calibration(
         events=events,
         runs=len(backtest.episodes),
@@ -102,36 +106,90 @@ def calibrate(
         rows=[*rows, *fixed, Row(detector="coherence", sensitivity="every drop", settings={}, figures=plain)],
         current=backtest.figures(current, None),
         suggested=suggested,
-        suggested_settings=suggestion,
-        within_budget=suggested.false_alarms.count <= allowed,
+        suggested_settings={row.detector: row.settings for row in chosen},
+        within_budget=_at_worst(suggested) <= allowed,
         advice=_advise(suggested, budget),
-        examples=list({alert.incident: alert for alert in _alerts(checked)}.values())[:_EXAMPLES],
+        silenced=backtest.silenced(current, checked),
+        exceptions=propose_exceptions(backtest.incidents(current)),
+        examples=sorted(unread, key=lambda alert: alert.incident not in at_stake)[:_EXAMPLES],
     )
 
 
-def _alerts(trial: Trial) -> list[Alert]:
-    return [alert for firings in trial.untouched.values() for _, alert in firings]
+def _try_sensitivities(
+    backtest: Backtest, settings: Settings, current: Trial, run: Callable[[dict[str, Any]], Trial]
+) -> tuple[list[Row], set[str]]:
+    """A row for each detector and sensitivity, and the incidents that any of them would silence."""
+    trials = {sensitivity: run(levels) for sensitivity, levels in SENSITIVITIES.items()}
+    silenced = {sensitivity: backtest.silenced(current, trial) for sensitivity, trial in trials.items()}
+    rows: list[Row] = []
+    for name in (name for name in TUNED if getattr(settings, name).enabled):
+        own = {key: getattr(getattr(settings, name), key) for key in SENSITIVITIES["default"][name]}
+        for sensitivity, trial in trials.items():
+            level = SENSITIVITIES[sensitivity][name]
+            lost = Counter(one.label for one in silenced[sensitivity] if one.alert.detector == name and level != own)
+            figures = backtest.figures(trial, name)
+            rows.append(
+                Row(
+                    detector=name,
+                    sensitivity=sensitivity,
+                    settings=level,
+                    figures=figures,
+                    silences=lost,
+                    current=level == own,
+                )
+            )
+        if not any(row.current for row in rows if row.detector == name):
+            rows.append(
+                Row(
+                    detector=name,
+                    sensitivity="as set",
+                    settings=own,
+                    figures=backtest.figures(current, name),
+                    current=True,
+                )
+            )
+    return rows, {one.alert.incident for some in silenced.values() for one in some}
 
 
-def _choose(rows: list[Row], allowed: float) -> tuple[Row, ...]:
+def _at_worst(figures: Figures) -> int:
+    return figures.false_alarms.count + figures.unread.count
+
+
+def _choose(rows: list[Row], fixed: list[Row], allowed: float) -> list[Row]:
     """The most recall within the budget, or failing that the fewest false alarms."""
+    now = {row.detector: row for row in rows if row.current}
+
+    def may_be_chosen(choice: tuple[Row, ...]) -> bool:
+        """More alerts are taken on only if the budget is safe whatever they turn out to be."""
+        adds = any(_at_worst(row.figures) > _at_worst(now[row.detector].figures) for row in choice)
+        return not adds or sum(_at_worst(row.figures) for row in (*choice, *fixed)) <= allowed
 
     def merit(choice: tuple[Row, ...]) -> tuple[float, float, int]:
-        false_alarms = sum(row.figures.false_alarms.count for row in choice)
+        false_alarms = sum(row.figures.false_alarms.count for row in (*choice, *fixed))
         recall = sum((row.figures.recall.value or 0) + (row.figures.labelled_recall.value or 0) for row in choice)
-        steps = [abs(list(SENSITIVITIES).index(row.sensitivity) - 1) for row in choice]
-        return -max(0, false_alarms - allowed), recall - _WORTH_A_CHANGE * sum(steps), -false_alarms
+        steps = sum(abs(_rank(row) - _rank(now[row.detector])) or not row.current for row in choice)
+        return -max(0, false_alarms - allowed), recall - _WORTH_A_CHANGE * steps, -false_alarms
 
-    groups = [group for name in TUNED if (group := [row for row in rows if row.detector == name])]
-    return max(product(*groups), key=merit)
+    harmless = [row for row in rows if row.silences.keys() <= {"false_alarm"}]
+    groups = [[row for row in harmless if row.detector == name] for name in now]
+    return list(max(filter(may_be_chosen, product(*groups)), key=merit))
+
+
+def _rank(row: Row) -> int:
+    return list(SENSITIVITIES).index(row.sensitivity if row.sensitivity in SENSITIVITIES else "default")
 
 
 def _advise(figures: Figures, budget: float) -> str:
-    rate = figures.false_alarms
+    false, rate = figures.false_alarms, Rate(count=_at_worst(figures), of=figures.unread.of)
+    if 1000 * (false.value or 0) > budget:
+        return (
+            "The incidents that are labelled false exceed the budget, and no lower sensitivity meets it without "
+            "silencing real or unread ones. Stay in monitor mode, label the rest, and except the causes that are false."
+        )
     if 1000 * (rate.value or 0) > budget:
         return (
-            "No sensitivity meets the budget. Stay in monitor mode and review the incidents: "
-            "each one that nobody has labelled real is counted as a false alarm."
+            f"Whether the budget is met is not known: {figures.unread.count} of the {rate.of} runs have an incident "
+            "that nobody has labelled. Read and label them, and calibrate again with --labels."
         )
     if 1000 * rate.interval[1] > budget:
         return (
