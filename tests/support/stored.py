@@ -15,7 +15,7 @@ from swarmscope.streams.entries import Entries
 
 # The tags whose content a migration moves into another kind of state, or which hold nothing that is still used.
 # Their values are not compared. Instead, `test_format_2_work.py` must show that what they knew is still known.
-REPLACED = {"claim.deeds", "hijack.trail", "hijack.briefing"}
+REPLACED = {"interrupt.exchange", "claim.deeds", "hijack.trail", "hijack.briefing"}
 
 
 def fixture(name):
