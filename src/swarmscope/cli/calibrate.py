@@ -8,12 +8,14 @@ from rich.table import Table
 
 from swarmscope.cli.options import DETECTION, FILE, LOGS, with_settings
 from swarmscope.cli.reading import Reading, progress_bar
+from swarmscope.cli.summary import print_alert
 from swarmscope.cli.terminal import console, plain
 from swarmscope.schemas.errors import SwarmscopeError
 from swarmscope.schemas.events import Event
 from swarmscope.settings import Settings
 
 _BATCH = 256
+_SHOWN = 20  # the report has them all
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,8 @@ def calibrate(
     """Backtest the detectors on your own recordings.
 
     Counts alerts per 1,000 runs at each sensitivity, and splices faults into a copy of the traffic to estimate recall
-    and delay. Writes settings.toml, with settings that fit the budget, report.html and figures.json.
+    and delay. Writes settings.toml, report.html and figures.json. Only incidents that --labels calls false count
+    against the budget, and no others are silenced.
     """
     from swarmscope.calibration import tuning
     from swarmscope.calibration.backtest import Backtest
@@ -72,7 +75,14 @@ def calibrate(
     write_report(result, settings, out)
 
     table = Table(
-        "Detector", "Sensitivity", "Alerted in 1,000", "False in 1,000", "Caught", "Delay", box=box.SIMPLE_HEAD
+        "Detector",
+        "Sensitivity",
+        "Alerted in 1,000",
+        "False in 1,000",
+        "Would silence",
+        "Caught",
+        "Delay",
+        box=box.SIMPLE_HEAD,
     )
     for row in result.rows:
         figures = row.figures
@@ -81,10 +91,21 @@ def calibrate(
             row.sensitivity + " *" * row.suggested,
             f"{1000 * (figures.alerted.value or 0):.0f}",
             figures.false_alarms.per_thousand(),
+            ", ".join(f"{count} {label.removesuffix('_alarm')}" for label, count in row.silences.items()),
             f"{figures.recall.count}/{figures.recall.of}" if figures.recall.of else "-",
             f"{figures.median_delay:g}" if figures.median_delay else "-",
         )
     screen = console()
     screen.print(table)
     screen.print(f"* is suggested. {result.advice}")
+    if result.silenced:
+        screen.print(f"\nThe suggestion silences {len(result.silenced)} incidents, all labelled false:")
+    for one in result.silenced[:_SHOWN]:
+        print_alert(screen, one.alert.to_dict(), excerpts=0)
+    for proposal in result.exceptions[:_SHOWN]:
+        alert, counts = proposal.example, f"{proposal.labelled_false} labelled false, {proposal.unread} unread"
+        where = f"{alert.detector}: {alert.cause} in {alert.swarm}"
+        screen.print(
+            plain(f"Proposed exception: {where} ({counts}), at /except?incident={alert.incident}"), soft_wrap=True
+        )
     screen.print(plain(f"Wrote report.html, settings.toml and figures.json to {out}"), soft_wrap=True)
