@@ -2,11 +2,13 @@
 
 from collections import deque
 from collections.abc import Container, Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 from swarmscope.ingest.dialects.dialect import Json, Log, as_object, objects, type_of
 
-_LINES_WAITED = 64
+_LINES_WAITED, _TIME_WAITED = 64, timedelta(seconds=10)
 _QUEUED = 64
 
 
@@ -80,9 +82,17 @@ class Order:
             answered = (str(block.get("tool_use_id")) for block in blocks_of(self.lines[0], "tool_result"))
             wanted = {call for call in answered if call not in known_calls}
             place = self._place_of(wanted) if wanted else 0
-            if place is None and not is_over and len(self.lines) < _LINES_WAITED:
+            if place is None and not is_over and self._may_yet_come():
                 return
             yield self.lines.pop(place or 0)
+
+    def _may_yet_come(self) -> bool:
+        """The call may also be lost, as when the log was cut."""
+        with suppress(ValueError, TypeError):
+            first, last = (datetime.fromisoformat(str(self.lines[end].get("timestamp"))) for end in (0, -1))
+            if last - first > _TIME_WAITED:
+                return False
+        return len(self.lines) < _LINES_WAITED
 
     def _place_of(self, calls: set[str]) -> int | None:
         for place, line in enumerate(self.lines):

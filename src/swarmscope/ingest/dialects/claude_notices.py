@@ -20,13 +20,13 @@ _COMMAND_TAG = re.compile(r"</?command-(?:name|args)>")
 _OWN_COMMAND = re.compile(r"\s*<command-name>(?!.*<command-args>\s*+[^<])", re.DOTALL)
 
 _REFUSAL = re.compile(
-    r"The user doesn't want to proceed with this tool use|The agent proposed a plan that was rejected|"
+    r"The user doesn.t want to proceed with this tool use|The agent proposed a plan that was rejected|"
     r"Permission (?:for this (?:tool use|action) (?:was|has been)|to use .{1,4000}? has been) denied|"
     r"Claude requested permissions to |PreToolUse:\S{1,200} hook (?:blocking )?error|Hook PreToolUse:\S{1,200} denied",
     re.DOTALL,
 )
 _CANCELLATION = re.compile(
-    r"The user doesn't want to take this action|\[Tool call (?:did not complete|skipped):|Interrupted by user|"
+    r"The user doesn.t want to take this action|\[Tool call (?:did not complete|skipped):|Interrupted by user|"
     r"<tool_use_error>(?:Sibling tool call errored|Cancelled: parallel tool call)"
 )
 _REASON = re.compile(r"\A[^\n]{0,300}[Tt]he user said:\n(.*?)(?:\n\nNote: The user's next message.*)?\Z", re.DOTALL)
