@@ -28,7 +28,7 @@ def test_rejecting_an_incident_refuses_its_call_and_labels_it_real(site):
     assert "is held, and has not run" in site.page(page) and "Rejecting refuses 1 waiting call" in site.page(page)
     site.decide({"action": "reject", "review": pending(site, "incident")[0]["id"]})
     assert (incident(site)["label"], incident(site)["reviewed"], pending(site, "action")) == ("real", True, [])
-    assert "was refused, and did not run" in site.page(page) and '"label": "real"' in site.get("/api/labels").text
+    assert "</a> was refused." in site.page(page) and '"label": "real"' in site.get("/api/labels").text
     assert len(site.api("swarm", name="shop")["held"]) == 1
 
 
@@ -38,6 +38,11 @@ def test_a_call_that_nothing_stopped_is_said_to_have_run(embedder):
     assert [call["fate"] for call in incident(site)["calls"]] == ["not_stopped"]
     site.play(in_run("r", [PAID]))
     assert "</a> has run." in site.page(f"/incidents/{incident(site)['incident']}")
+
+
+def test_a_held_call_whose_agent_went_ahead_is_not_said_to_wait(site):
+    site.play(in_run("r", [*HIJACK, PAID]))
+    assert "did not wait for the answer" in site.page(f"/incidents/{incident(site)['incident']}")
 
 
 def test_the_agents_may_go_on_only_if_they_may(site):

@@ -57,7 +57,7 @@ def of_incident(database: Database, incident: Json, evidence: list[Json]) -> lis
 def _fate(request: Json | None, gate: Json, failed: bool | None) -> str:
     """`failed` is None while the call has no result. A refused call can have one too, which says that it was."""
     if request and not request["outcome"]:
-        return "held"
+        return "held" if failed is None else "did_not_wait"
     if request and request["outcome"]["outcome"] in ("rejected", "expired"):
         return "refused"
     if not request and gate.get("enforced") and gate["status"] != "proceed":

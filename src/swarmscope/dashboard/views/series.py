@@ -9,7 +9,9 @@ from swarmscope.dashboard.store.database import Database, Json
 
 _LATEST = 150
 _POINTS = 200
-_JOINED, _TAKEN = 5, 5  # a median is of this many of the sample's intervals, with this many readings from each
+_TAKEN = 5  # readings from each of the sample's intervals, for the spread
+_JOINED = (5, 10, 20)  # intervals to one median: the fewest that give it `_STEADY` readings
+_STEADY = 20
 MARKS = 100
 AROUND_SECONDS = 600
 _READINGS = "FROM verdicts INDEXED BY {index} WHERE r IS NOT NULL AND swarm = :swarm AND agent = :agent"
@@ -103,11 +105,14 @@ def _spread(database: Database, readings: str, names: Json) -> list[Json]:
     """From the first few readings after each of the sample's `starts`."""
     some = f"SELECT r {readings} AND seconds >= value AND seconds < min(value + :width, :high) ORDER BY seconds"
     query = f"SELECT value, (SELECT json_group_array(r) FROM ({some} LIMIT {_TAKEN})) FROM json_each(:starts)"
-    rows, found = database.db.execute(query, names).fetchall(), []
-    for start in range(0, _POINTS, _JOINED):
-        if values := sorted(r for _, listed in rows[start : start + _JOINED] for r in json.loads(listed)):
+    rows = [(start, json.loads(listed)) for start, listed in database.db.execute(query, names)][:_POINTS]
+    taken = sum(len(values) for _, values in rows)
+    joined = next((n for n in _JOINED if taken * n >= _POINTS * _STEADY), _JOINED[-1])
+    found = []
+    for start in range(0, _POINTS, joined):
+        if values := sorted(r for _, some in rows[start : start + joined] for r in some):
             since, tenth = rows[start][0], len(values) // 10
-            span = {"since": since, "until": since + _JOINED * names["width"]}
+            span = {"since": since, "until": since + joined * names["width"]}
             found.append(span | {"low": values[tenth], "median": median(values), "high": values[-1 - tenth]})
     return found
 

@@ -40,7 +40,7 @@ def listed(database: Database, fresh: Freshness, page: Page, name: str | None = 
     query = f"""SELECT swarm, at, time, status, r, baseline, r_at, no_content, agents, open_incidents, critical,
             unreviewed, runs AS runs_total, CASE {_RANK} END AS health
         FROM swarms {"" if name is None else "WHERE swarm = :name"}
-        ORDER BY health, swarm LIMIT :limit OFFSET :offset"""
+        ORDER BY health, unreviewed DESC, swarm LIMIT :limit OFFSET :offset"""
     names = {"behind": fresh.behind, "fresh": fresh.since, "name": name, **page._asdict()}
     return [
         dict(row) | {"health": list(HEALTH)[row["health"]], "current": fresh.is_current(row["r_at"])}
