@@ -39,12 +39,14 @@ START = datetime(2026, 1, 1, tzinfo=UTC)
 WORDS = " ".join(event.get("text", "") for scene in SCENES for event in scene.events).split()
 DETECTORS = ("drift", "loop", "echo", "trust", "hijack")
 KINDS = ("message", "message", "action", "result", "message")
+RELEASE, CAUSES = EVENTS // 10, 12  # the events of a release, and the causes of each detector
 BLOCK = EVENTS // 100 - LONG_RUN  # the events that are copied
 RENAMED = f"'r' || (substr(run, 2) + :shift / {RUN})"
 COPY = (
-    f"""INSERT INTO runs (swarm, run, at, started, latest, events, steps, input_tokens, cost, agents)
+    f"""INSERT INTO runs (swarm, run, at, started, latest, events, steps, input_tokens, cost, agents, calls,
+            release, risk, reasons)
         SELECT swarm, {RENAMED}, at + :shift / 1e6, started + :shift / 2, latest + :shift / 2, events, steps,
-            input_tokens, cost, agents
+            input_tokens, cost, agents, calls, 'v' || ((substr(run, 2) * {RUN} + :shift) / {RELEASE}), risk, reasons
         FROM runs WHERE seq <= :runs AND run NOT IN ('', 'long')""",
     f"""INSERT INTO events
         SELECT NULL, copy.seq, 'e' || (e.number + :shift), e.number + :shift,
@@ -73,7 +75,19 @@ PAGES = (
     "/incidents?q=nowhere-to-be-found",
     "/incidents?q=zq",
     "/incidents?swarm=s1&state=resolved&detector=loop&agent=agent1&severity=warning&q=payment",
+    "/incidents?cause=tool0",
+    "/incidents?reviewed=false&severity=critical",
+    "/incidents?since=2026-01-01T00:30:00&until=2026-01-04T00:00:00",
+    "/incidents?tool=send",
     "/incidents/i1",
+    "/causes",
+    "/causes?swarm=s1",
+    "/causes?reviewed=false&since=2026-01-01T00:30:00",
+    "/cause?swarm=s1&detector={detector}&cause={cause}",
+    "/except?incident=i1",
+    "/exceptions",
+    "/releases?swarm=s1&old=v0&new=v0",
+    "/swarm?name=s1&runs_order=risk",
     "/reviews",
     "/swarm?name=s1",
     "/swarm?name=s1&agent=agent1",
@@ -103,7 +117,9 @@ def records_of(n: int, chance: random.Random) -> Iterator[Json]:
     def text() -> str:
         return " ".join(chance.choices(WORDS, k=45))
 
-    step = {"number": n, "agent": agent, "kind": kind, "text": text(), "usage": {"input_tokens": 900, "cost": 0.01}}
+    release = {"release": f"v{n // RELEASE}"}
+    step: Json = release | {"tool": "send" if kind == "action" else None}
+    step |= {"number": n, "agent": agent, "kind": kind, "text": text(), "usage": {"input_tokens": 900, "cost": 0.01}}
     yield place | step | {"type": "activity", "reply_to": f"e{n - 1}" if kind == "result" else None}
     if kind == "message":
         for scope in ("agent", "swarm"):
@@ -114,6 +130,9 @@ def records_of(n: int, chance: random.Random) -> Iterator[Json]:
     elif kind == "action":
         gate = {"status": "proceed" if n % 20 > 2 else "pending_human", "enforced": False, "tier": "T2", "tool": "send"}
         yield found | gate | {"type": "verdict", "detector": "gate", "reason": "a critical incident is open"}
+    if n % RUN == RUN - 1 and place["run"]:
+        risk = {"status": "scored", "risk": chance.random(), "reasons": ["many calls failed"]}
+        yield found | risk | {"type": "verdict", "detector": "risk"}
     if opens_incident(n):
         number, detector = n // 100, chance.choice(DETECTORS)
         line = {"time": moment, "agent": agent, "kind": "message"}
@@ -121,6 +140,7 @@ def records_of(n: int, chance: random.Random) -> Iterator[Json]:
         about = found | {"incident": f"i{number}", "detector": detector, "summary": text()[:90], "evidence": evidence}
         severity = chance.choice(("warning", "warning", "critical"))
         alert = about | {"type": "alert", "problem": "stuck", "severity": severity, "started": moment}
+        alert |= release | {"cause": f"tool{min(int(chance.expovariate(0.4)), CAUSES - 1)}"}
         yield alert | {"state": "firing", "detectors": [detector]}
         request = {"id": f"v{number}", "subject": "incident", "deadline": moment, "context": {}}
         yield about | request | {"type": "review_request"}
@@ -161,11 +181,11 @@ async def timed(client: httpx.AsyncClient, url: str) -> tuple[float, float]:
     return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
 
 
-async def compare(addresses: list[str]) -> bool:
+async def compare(addresses: list[str], example: Json) -> bool:
     print(f"{'ms':>7}{'first':>7}{'small':>7}{'ratio':>6}{'CPU ms':>8}{'ratio':>6}")
     paths, met = [*PAGES, *(f"/api{path}" if path != "/" else "/api/overview" for path in PAGES)], True
     async with httpx.AsyncClient(timeout=60) as client:
-        for path in paths:
+        for path in (path.format(**example) for path in paths):
             turns = [[await timed(client, address + path) for address in addresses] for _ in range(REQUESTS)]
             (small, small_cpu), (large, large_cpu) = (
                 [statistics.median(turn[size][clock] for turn in turns) for clock in (0, 1)] for size in (0, 1)
@@ -199,7 +219,7 @@ async def main(folder: Path) -> bool:
             listener, address = listen("127.0.0.1", 0)
             servers.create_task(serve(create_app(views, refuse, refuse, options), listener, stop))
             addresses.append(address)
-        met = await compare(addresses)
+        met = await compare(addresses, views.incident("i1") or {})
         await open_long_run(addresses[1])
         stop.set()
     return met

@@ -170,3 +170,18 @@ def test_a_rule_cannot_be_excepted():
     site = Site([alert(1, detector="rule", cause="no-refunds", exceptable=False, evidence=[line(1)])])
     assert site.decide({"action": "except", "incident": "i1"}).status_code == 400
     assert "alert on this again" not in site.page("/incidents/i1")
+
+
+def test_an_exception_can_be_undone_without_its_incident():
+    made = {
+        "type": "exception",
+        "id": "x",
+        "time": moment(1),
+        "swarm": "shop",
+        "run": None,
+        "event": "d",
+        "decision": "d",
+    }
+    site = Site([made | {"incident": "gone", "by": "ann", "state": "made", "problem": "stuck", "cause": "ann: poll"}])
+    assert site.decide({"action": "unexcept", "incident": "gone"}).status_code == 202
+    assert "chose to undo" in site.page("/exceptions")

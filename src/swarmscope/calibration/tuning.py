@@ -172,7 +172,8 @@ def _choose(rows: list[Row], fixed: list[Row], allowed: float) -> list[Row]:
 
     harmless = [row for row in rows if row.silences.keys() <= {"false_alarm"}]
     groups = [[row for row in harmless if row.detector == name] for name in now]
-    return list(max(filter(may_be_chosen, product(*groups)), key=merit))
+    best = max((choice for choice in product(*groups) if may_be_chosen(choice)), key=merit)
+    return list(best)
 
 
 def _rank(row: Row) -> int:

@@ -88,7 +88,11 @@ class Desk:
         return JSONResponse({"error": f"too late: {_what_stands(review)}", "outcome": outcome, "decision": first}, 409)
 
     async def _mark(self, body: Json, given: Json) -> Response:
-        incident = found(self._views.incident(str(body.get("incident"))), "incident")
+        key = str(body.get("incident"))
+        # An exception can outlast its incident in a database that was rebuilt.
+        standing = self._views.exceptions()["exceptions"] if given["action"] == "unexcept" else []
+        made = next((one | {"agents": []} for one in standing if one["incident"] == key), None)
+        incident = found(made or self._views.incident(key), "incident")
         fields = _about(incident)
         if given["action"] == "silence":
             fields["until"] = _in_minutes(body.get("minutes", 60))
