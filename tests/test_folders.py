@@ -1,6 +1,7 @@
 """A folder wherever a file is taken, and the sub-agents' logs beside a session's."""
 
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -56,6 +57,17 @@ def test_a_sub_agents_file_is_read_in_its_place(tmp_path, file, sidecar, named):
     ]
     assert {(event["swarm"], event["run"]) for event in events} == {("shop", "s1")}
     assert events[1]["reply_to"] == events[0]["id"]
+
+
+def test_what_claude_code_wrote_around_a_background_sub_agent():
+    """Version 2.1.358, recorded by support/recording/claude_session.py."""
+    [transcript] = (Path(__file__).parent / "data" / "logs" / "claude-session").glob("*.jsonl")
+    events = converted(transcript)
+    own = [(event["kind"], event.get("text")) for event in events if event["agent"].startswith("general-purpose-")]
+    assert [kind for kind, _ in own] == ["instructions", "action", "result", "message"]
+    assert own[-1][1] == "Two lines & no more."
+    assert [event["text"] for event in events if event["kind"] == "user"] == ["How long are my notes?"]
+    assert [event["tool"] for event in events if event.get("error") == "refused"] == ["Write"]
 
 
 def test_a_codex_sub_agents_words_count_once_though_both_logs_have_them(tmp_path):
