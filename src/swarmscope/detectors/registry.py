@@ -11,10 +11,12 @@ from swarmscope.detectors import (
     drift,
     duplicate,
     echo,
+    health,
     hijack,
     interrupt,
     loop,
     r4,
+    risk,
     rule,
     stall,
     trust,
@@ -41,6 +43,8 @@ BUILT_IN = (
     stall.DETECTOR,
     rule.DETECTOR,
     r4.DETECTOR,
+    health.DETECTOR,
+    risk.DETECTOR,
 )
 
 

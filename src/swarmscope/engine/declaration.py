@@ -28,6 +28,7 @@ class Detector:
     history: Hook | None = None  # (a swarm's state) -> entries for `swarmscope history`
     screen: Hook | None = None  # (step) -> outputs, before any excerpt is made, even when off; may set `step.leaks`
     on_timer: Hook | None = None  # (step, the timer's name) -> outputs
+    on_close: Hook | None = None  # (step) -> outputs, when a run in which agents have worked ends or expires
     on_ask: Hook | None = None  # (step) -> outputs, for an ask whose call a hook has reported already
     on_reset: Hook | None = None  # (step, agent), after one agent's learned state was forgotten
     on_accept: Hook | None = None  # (step, the incident's subject), when one of its incidents is the new normal

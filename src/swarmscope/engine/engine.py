@@ -18,6 +18,7 @@ from swarmscope.engine.settings import EngineSettings
 from swarmscope.engine.setup import Inference, Setup
 from swarmscope.engine.state import SWARM, SwarmState
 from swarmscope.engine.step import Counts, Step
+from swarmscope.engine.tally import Tally
 from swarmscope.engine.timers import TIMERS, Quiet, Timers
 from swarmscope.engine.words import WordCounts
 from swarmscope.ingest.redaction import Redactor
@@ -49,7 +50,7 @@ class Engine:
         step = Step(observation, self._setup(event.swarm), state, counts.totals["events"])
         closing = list(admit(step))
         timed = list(self._fire_timers(state, step.swarm[Clock].floor()))  # first, as a closed run has no timers
-        records = [record for run, reason in closing for record in _close_run(step, run, reason)]
+        records = [record for run, reason in closing for record in _expire_run(step, run, reason)]
         if is_second_report(step) or not _note_call(step):
             counts.add("second_reports")
             records += _answer_ask(step) if event.kind == "action" and event.ask_id else ()
@@ -148,7 +149,7 @@ class Engine:
         step = self._clock_step(state, swarm, seconds)
         runs = list(step.swarm[Roster].runs)
         step.swarm[Counts].add("expired_runs", len(runs))
-        records = [record for run in runs for record in _close_run(step, run, "its run went idle")]
+        records = [record for run in runs for record in _expire_run(step, run, "its run went idle")]
         records += incidents.resolve(step, None, "its swarm went quiet")
         forget_lapsed(step)
         state.scope(TIMERS)[Quiet].settled = not state.peek(TIMERS)[Timers].waiting
@@ -171,6 +172,7 @@ def _note_work(step: Step) -> None:
         step.ledger.turns += 1
     elif event.kind in ("message", "action", "result"):
         step.joins = step.team.note(event, step.content, call, step.calls, step.settings.limits.agents)
+    step.run[Tally].note(event, call)
     if call and (call.failed or call.effect not in ("read", "note")):
         call.lines = [*call.lines[:1], step.line()]
 
@@ -187,6 +189,8 @@ def _judge(step: Step) -> list[Record]:
         run_detector(step, detector, observe)
     if event.kind == "message" and event.text and step.is_normal(event.agent):
         step.swarm[WordCounts].add(step.words)
+    if event.kind == "end":
+        _sum_up(step)
     records = _records(step)
     if event.kind == "action":
         records += gate.decide(step)
@@ -215,6 +219,23 @@ def _answer_ask(step: Step) -> list[Record]:
 
 def _records(step: Step) -> list[Record]:
     return [*[output for output in step.outputs if isinstance(output, Record)], *incidents.update(step)]
+
+
+def _sum_up(step: Step) -> None:
+    if step.event.run is not None and step.run[Tally].agents:
+        for detector in step.setup.detectors.values():
+            if detector.on_close and step.setup.sections[detector.name].enabled:
+                run_detector(step, detector, resolve(detector.on_close))
+        step.run.forget(Tally)  # a run that lapsed may go on, and must not count twice
+
+
+def _expire_run(step: Step, run: str, reason: str) -> Iterator[Record]:
+    """To the detectors that sum a run up, it ends."""
+    event = Event(id=step.id, time=step.time, swarm=step.event.swarm, run=run, agent="clock", kind="end")
+    ending = Step(Observation(event, Signals()), step.setup, step.state, cause="expiry")
+    _sum_up(ending)
+    yield from _records(ending) if ending.outputs else ()
+    yield from _close_run(step, run, reason)
 
 
 def _close_run(step: Step, run: str | None, reason: str) -> Iterator[Record]:

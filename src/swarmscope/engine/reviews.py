@@ -62,7 +62,7 @@ def follow(step: Step, records: list[Record]) -> list[Record]:
     """The records, and what they mean for the queue: an incident's review lasts only as long as the incident."""
     more: list[Record] = []
     for record in records:
-        if isinstance(record, ReviewRequest) and record.incident:
+        if isinstance(record, ReviewRequest) and record.subject != "action":
             place = record.swarm, record.run, record.event, tuple(record.agents), record.incident
             more += _add(step, record.id, Pending(*place, None, None, ()))
         elif isinstance(record, Alert) and record.state == "resolved":

@@ -117,7 +117,7 @@ class ReviewRequest(DetectorRecord):
     """Something for a person to decide."""
 
     type: Literal["review_request"] = "review_request"
-    subject: Literal["incident", "action"]
+    subject: Literal["incident", "action", "run"]
     incident: str | None = None
     summary: str
     deadline: datetime
