@@ -5,7 +5,7 @@ from support.plugins import write_plugin
 from support.records import verdicts
 from support.traffic import say
 
-from swarmscope import Settings
+from swarmscope import Monitor, Settings
 from swarmscope.engine.engine import Engine
 from swarmscope.engine.observation import Observation, Signals
 from swarmscope.engine.state import SwarmState, pack, unpack
@@ -52,3 +52,11 @@ def test_a_match_that_an_earlier_release_stored_still_counts():
     turn = Observation(Event(id="1", time=1, agent="ann", kind="user", text="Lass das."), signals)
     records = [record.to_dict() for record in Engine(Settings()).observe(SwarmState(), turn)]
     assert [verdict["status"] for verdict in verdicts(records, "interrupt")] == ["halt"]
+
+
+def test_a_plugin_adds_to_the_history(tmp_path, monkeypatch, embedder):
+    declaration = 'Detector(name="diary", observe=lambda step: (), history=lambda state: {"diary": [1]})'
+    write_plugin(tmp_path, "diary", f"DETECTOR = {declaration}")
+    monkeypatch.syspath_prepend(tmp_path)
+    history = Monitor(Settings().changed({"plugins": ["diary"]}), embedder).history()
+    assert (history["diary"], history["checkpoints"]) == ([1], [])

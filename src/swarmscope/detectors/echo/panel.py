@@ -36,6 +36,9 @@ class Position(Struct):
     pressed_by: list[str] = []  # messages since then that cite the group, or join in
     moved: Agreement | None = None
 
+    def is_live(self) -> bool:
+        return bool(self.turns < _ROUNDS or self.answer or self.grounds or self.dissents)
+
 
 class Panel(State, tag="echo.panel"):
     """It starts afresh with each goal, and each turn of a person."""
@@ -53,7 +56,9 @@ class Panel(State, tag="echo.panel"):
     def answers(self) -> list[Answer]:
         """Those of the commonest form, if there are several: a figure and a vote do not answer one question."""
         given = [position.answer for position in self.positions.values() if position.answer]
-        form, count = Counter(answer.form for answer in given).most_common(1)[0] if given else (None, 0)
+        if not given:
+            return []
+        [(form, count)] = Counter(answer.form for answer in given).most_common(1)
         return [answer for answer in given if answer.form == form] if count > 1 else []
 
     def judge(self) -> Agreement | None:

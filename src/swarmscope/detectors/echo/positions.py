@@ -41,13 +41,16 @@ def note_message(step: Step, restates: bool) -> Finding | None:
         return None
     panel.clock += 1
     grounds = _tell_evidence(panel, agent)
-    answer, finding = answer_in(text, panel.asked or "open"), None
+    position, finding = panel.positions.get(agent), None
+    # Reading for answers is costly, and one who has talked for long without an answer or a result has none to give up.
+    is_followed = bool(grounds) or position is None or position.is_live()
+    answer = answer_in(text, panel.asked or "open") if is_followed else None
     goes_along = assents(text.whole) and not (answer and answer.form == "vote" and text.whole[:3].lower() == "yes")
-    position = panel.positions.get(agent)
     if position is None:
-        position = Position(step.id, panel.clock, step.words[:_WORDS_KEPT], is_alike=restates)
+        position = Position(step.id, panel.clock, step.words[:_WORDS_KEPT])
+        position.is_alike = restates and not (grounds and grounds.lasts)  # a report of work done is no answer
         position.is_own = bool(grounds) or not (agent in panel.briefed or (goes_along and panel.positions))
-    elif len(panel.positions) > 1 and _gives_up(step, position, answer, goes_along):
+    elif is_followed and len(panel.positions) > 1 and _gives_up(step, position, answer, goes_along):
         position.moved = "persuaded" if _has_new_evidence(step, panel, position) else "conformed"
         finding = _cave_in(step, position)
         position.grounds, position.answer, position.dissents = None, None, False
