@@ -23,6 +23,11 @@ def has_settled(records):
     return has_stalled and len(of_type(records, "review_outcome")) == len(of_type(records, "review_request")) > 0
 
 
+def undated(record):
+    """An expiry bears the time of the wall clock, which is later than any event here."""
+    return record | {"time": None} if record["swarm"] == "quiet" and record["time"] > "2024" else record
+
+
 @pytest.mark.slow
 def test_the_embedded_monitor_gives_the_workers_records_by_events_and_by_the_clock(bus, tmp_path):
     story = troubles_again_and_again(["story"], 1)
@@ -41,5 +46,5 @@ def test_the_embedded_monitor_gives_the_workers_records_by_events_and_by_the_clo
         for monitor in (embedded, bus):
             monitor.drain()
             wait_for(lambda monitor=monitor: has_settled(monitor.read()))
-            found.append(by_id(monitor.read()))
+            found.append(by_id(map(undated, monitor.read())))
     assert found[0] == found[1]
