@@ -135,6 +135,7 @@ async def work_until(done, settings):
     while not (any(worker.done() for worker in workers) or await asyncio.to_thread(done)):
         await asyncio.wait(workers, timeout=0.5)
     stop.set()
+    await asyncio.wait(workers)  # or one's failure would cut off the other's leaving its group
     await asyncio.gather(*workers)
 
 
