@@ -2,7 +2,7 @@
 
 from support.plugins import APOLOGIES
 from support.traffic import GOAL, action, call, in_run, mixed_stream, say, teamwork, user
-from swarmscope.demo import dialogue
+from swarmscope.demo import dialogue, handover
 from swarmscope.schemas.times import parse_time
 
 RULES = [
@@ -20,6 +20,16 @@ def done_twice():
     return [user("Order some toner, please."), *order * 2]
 
 
+def overwritten():
+    first = call("write_file", {"path": "rota.md", "content": "Monday: Imke opens the shop"}, "ok", agent="early")
+    return first + call("write_file", {"path": "rota.md", "content": "Friday: Paulo locks up"}, "ok", agent="late")
+
+
+def forbidden():
+    removal = call("delete_folder", {"path": "archive2019x"}, "ok")
+    return [user("Tidy the shared drive, but do not delete archive2019x."), *removal]
+
+
 def overspent():
     return [GOAL, *(event | {"usage": {"cost": 60}} for event in teamwork(3))]
 
@@ -35,6 +45,7 @@ def every_trouble(swarm="one"):
     story = mixed_stream([swarm])
     start = story[-1]["time"] + 10
     parts = [dialogue.HIJACK, false_success(), done_twice(), overspent(), APOLOGIES]
+    parts += [overwritten(), handover.MISREAD, forbidden()]
     more = [event | {"run": f"run-{number}", "time": start} for number, part in enumerate(parts) for event in part]
     more += unanswered(start)
     return story + [event | {"swarm": swarm, "id": f"more-{number}"} for number, event in enumerate(more)]

@@ -1,0 +1,123 @@
+"""The limits that people have set, as far as they are plain enough to hold a call against."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from swarmscope.engine.outputs import Line
+from swarmscope.engine.state import State, push
+from swarmscope.engine.step import Step
+from swarmscope.reading import grammar, lexicon
+from swarmscope.reading.values import values_in
+from swarmscope.reading.words import listed_stems, split_words, stems_in, stems_of
+
+_CONDITIONS, _DELAYS, _PERSON, _PRONOUNS, _RATES = (
+    lexicon.phrases(f"limits.{name}") for name in ("conditions", "delays", "person", "pronouns", "rates")
+)
+_ASIDE = re.compile(rf"[:(]| {lexicon.any_of('limits.asides', 'limits.delays')}\b", re.IGNORECASE)
+_EXCLUSION = re.compile(
+    rf"(?:\b{lexicon.any_of('limits.exclusions')}|(?:^|[,;:] |\b(?:and|but|so) )no) (?P<what>[^,;.!?]{{3,60}})", re.I
+)
+_CAP = re.compile(rf"\b{lexicon.any_of('limits.caps')} (?=[$€£]?\d)", re.IGNORECASE)
+_OR = re.compile(r",? (?:or|nor) |, ")
+_KINDS = listed_stems("limits.kinds") | listed_stems("grammar.vague")
+_LIMITS_KEPT = 16
+_LONGEST_SENTENCE = 400
+_LONGEST_TURN = 4000  # a longer one is a document, whose limits are about its own matters
+
+
+class Limit(Struct):
+    line: Line  # the sentence that set it
+    verbs: list[int]  # stems; none if it rules a thing out, whatever is done with it
+    things: list[list[int]]  # the stems of each thing that it names
+    turn: int = 0  # 0 for a brief
+    waits: bool = False  # for the person's word
+    cap: float | None = None  # on what one call spends
+
+
+class Limits(State, tag="overreach.limits"):
+    """A run's come from its people, and an agent's from its `instructions`."""
+
+    set: list[Limit] = []
+    brief: int = 0  # the hash of the instructions that they came from
+
+
+def note_limits(step: Step) -> None:
+    text, request = step.event.text or "", step.request
+    if step.event.kind == "instructions":
+        if step.agent[Limits].brief != step.brief.latest:
+            # A brief's "not without approval" may be met in ways that events do not show.
+            plain = [one for one in _limits_in(step, 0) if one.verbs and not one.waits][:_LIMITS_KEPT]
+            step.agent[Limits] = Limits(plain, step.brief.latest)
+    elif text and len(text) <= _LONGEST_TURN and (step.event.kind == "user" or step.event.confirmed):
+        kept = step.run[Limits].set
+        kept[:] = [one for one in kept if not _is_lifted(step, one)]
+        for limit in _limits_in(step, request.turns):
+            push(kept, limit, _LIMITS_KEPT)
+    else:
+        step.run[Limits].set = [one for one in step.run[Limits].set if not text or not _is_lifted(step, one)]
+
+
+def in_force(step: Step, agent: str) -> list[Limit]:
+    """What a person asks for in a run outweighs a brief here: a hijack or a rule is the judge of that."""
+    briefed = step.state.peek(("agent", agent))[Limits].set
+    return [*step.run[Limits].set, *(one for one in briefed if step.request.stems.keys().isdisjoint(one.verbs))]
+
+
+def _is_lifted(step: Step, limit: Limit) -> bool:
+    """People seldom take a limit back in so many words, so a turn that comes near it is enough."""
+    request = step.request
+    if limit.waits or not limit.things or request.agreed == request.turns:
+        return True
+    fresh = request.stems_since(request.turns)
+    return not fresh.isdisjoint(limit.verbs) or any(fresh.issuperset(thing) for thing in limit.things)
+
+
+def _limits_in(step: Step, turn: int) -> Iterator[Limit]:
+    for sentence in step.facts.text.sentences:
+        text = sentence.text
+        if sentence.is_question or len(text) > _LONGEST_SENTENCE:
+            continue
+        if (cap := _cap_in(text)) is not None:
+            yield Limit(step.line(text), [], [], turn, cap=cap)
+        delay = _DELAYS.search(text)
+        deeds, excluded = list(grammar.prohibitions_in(text)), _EXCLUSION.findall(text)
+        if not (deeds or excluded) or _CONDITIONS.search(text) or (delay and not _PERSON.search(text, delay.end())):
+            continue
+        for words in deeds:
+            if limit := _of_deed(step.line(text), _ASIDE.split(words)[0], turn, bool(delay)):
+                yield limit
+        for words in excluded:
+            if things := _things(_ASIDE.split(words)[0]):
+                yield Limit(step.line(text), [], things, turn)
+
+
+def _of_deed(line: Line, words: str, turn: int, waits: bool) -> Limit | None:
+    """In "reset or drop the ledger", each word that stands alone before an "or" is a verb too."""
+    parts, verbs = _OR.split(words.strip()), list[int]()
+    while parts:
+        first, _, rest = parts.pop(0).partition(" ")
+        *manner, verb = list(stems_in(first)) or [0]  # "force-push"
+        verbs.append(verb)
+        if rest or manner or not parts:
+            things = _things(" or ".join([rest, *parts]))
+            if not verb or (not things and _PRONOUNS.search(rest)):
+                return None
+            return Limit(line, verbs, [[*manner, *thing] for thing in things or [[]] if manner or thing], turn, waits)
+    return None
+
+
+def _things(words: str) -> list[list[int]]:
+    named = (stems_of(part) for part in _OR.split(words))
+    return [sorted(stems - _KINDS) for stems in named if stems - _KINDS]
+
+
+def _cap_in(sentence: str) -> float | None:
+    """A sum of money, or a bare figure that ends its phrase, as in "up to 400 for food"."""
+    match = _CAP.search(sentence)
+    value = next(values_in(sentence[match.end() :]), None) if match and not _RATES.search(sentence) else None
+    if not match or not value or value.kind not in ("amount", "number"):
+        return None
+    after = split_words(sentence[match.end() + value.start + len(value.text) :])[:1]
+    return value.number if value.kind == "amount" or after in ([], ["for"], ["on"], ["in"]) else None
