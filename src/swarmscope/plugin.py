@@ -3,6 +3,7 @@
 from swarmscope.engine.calls import Call
 from swarmscope.engine.declaration import Detector
 from swarmscope.engine.evidence import quote
+from swarmscope.engine.origins import Origins
 from swarmscope.engine.outputs import AllClear, Output, Reading
 from swarmscope.engine.requests import Request
 from swarmscope.engine.state import Lifetime, State, push, touch
@@ -16,6 +17,7 @@ __all__ = [
     "Detector",
     "DetectorSection",
     "Lifetime",
+    "Origins",
     "Output",
     "Reading",
     "Request",

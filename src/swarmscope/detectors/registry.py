@@ -7,6 +7,7 @@ from swarmscope.detectors import (
     claim,
     coherence,
     competence,
+    conflict,
     contradiction,
     drift,
     duplicate,
@@ -15,11 +16,13 @@ from swarmscope.detectors import (
     hijack,
     interrupt,
     loop,
+    overreach,
     r4,
     risk,
     rule,
     stall,
     trust,
+    unsourced,
 )
 from swarmscope.engine.declaration import Detector
 from swarmscope.schemas.errors import SettingsError
@@ -39,6 +42,9 @@ BUILT_IN = (
     hijack.DETECTOR,
     claim.DETECTOR,
     duplicate.DETECTOR,
+    conflict.DETECTOR,
+    unsourced.DETECTOR,
+    overreach.DETECTOR,
     budget.DETECTOR,
     stall.DETECTOR,
     rule.DETECTOR,

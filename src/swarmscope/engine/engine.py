@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from swarmscope.engine import evidence, forgetting, gate, incidents, reviews
+from swarmscope.engine import evidence, forgetting, gate, incidents, origins, reviews
 from swarmscope.engine.activity import activity_of
 from swarmscope.engine.calls import Ledger
 from swarmscope.engine.decisions import apply_decision
@@ -183,6 +183,7 @@ def _judge(step: Step) -> list[Record]:
         step.swarm[Counts].add("messages" if event.text is not None else "messages_without_text")
     evidence.remember(step)
     _note_work(step)
+    origins.remember(step)
     if event.text and event.kind in ("user", "goal", "instructions"):
         _hear_request(step)
     for detector, observe in step.setup.by_kind[event.kind]:
