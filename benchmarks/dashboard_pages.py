@@ -29,6 +29,7 @@ from swarmscope.dashboard.app import create_app
 from swarmscope.dashboard.store import Store
 from swarmscope.dashboard.views import Pipeline, Views
 from swarmscope.demo.script import SCENES
+from swarmscope.detectors.health.measures import MEASURES
 from swarmscope.pipeline.http_server import listen, serve
 from swarmscope.schemas.records import stable_id
 
@@ -43,10 +44,10 @@ RELEASE, CAUSES = EVENTS // 10, 12  # the events of a release, and the causes of
 BLOCK = EVENTS // 100 - LONG_RUN  # the events that are copied
 RENAMED = f"'r' || (substr(run, 2) + :shift / {RUN})"
 COPY = (
-    f"""INSERT INTO runs (swarm, run, at, started, latest, events, steps, input_tokens, cost, agents, calls,
+    f"""INSERT INTO runs (swarm, run, at, started, latest, events, steps, input_tokens, cost, agents,
             release, risk, reasons)
         SELECT swarm, {RENAMED}, at + :shift / 1e6, started + :shift / 2, latest + :shift / 2, events, steps,
-            input_tokens, cost, agents, calls, 'v' || ((substr(run, 2) * {RUN} + :shift) / {RELEASE}), risk, reasons
+            input_tokens, cost, agents, 'v' || ((substr(run, 2) * {RUN} + :shift) / {RELEASE}), risk, reasons
         FROM runs WHERE seq <= :runs AND run NOT IN ('', 'long')""",
     f"""INSERT INTO events
         SELECT NULL, copy.seq, 'e' || (e.number + :shift), e.number + :shift,
@@ -54,6 +55,9 @@ COPY = (
         FROM events AS e CROSS JOIN (SELECT seq, swarm, iif(run = '', '', {RENAMED}) AS name FROM runs) AS original
             ON original.seq = e.run CROSS JOIN runs AS copy ON (copy.swarm, copy.run) = (original.swarm, name)
         WHERE e.seq BETWEEN {LONG_RUN + 1} AND {LONG_RUN + BLOCK}""",
+    """INSERT INTO measures SELECT swarm, of_outcomes, number + last, at, seconds + :shift / 2, body FROM measures
+        JOIN (SELECT swarm, max(number) AS last FROM measures GROUP BY 1) USING (swarm)
+        WHERE measures.rowid <= :measures""",
     f"UPDATE runs SET events = events + {BLOCK // 10} WHERE swarm = 's0'",
     f"""INSERT INTO verdicts
         SELECT NULL, lower(hex(randomblob(12))), at, swarm, {RENAMED}, 'e' || (substr(event, 2) + :shift), detector,
@@ -133,6 +137,9 @@ def records_of(n: int, chance: random.Random) -> Iterator[Json]:
     if n % RUN == RUN - 1 and place["run"]:
         risk = {"status": "scored", "risk": chance.random(), "reasons": ["many calls failed"]}
         yield found | risk | {"type": "verdict", "detector": "risk"}
+        values = {measure.name: chance.random() for measure in MEASURES[1:]}
+        health = {"status": "aligned", "values": values, "recent": values, "baseline": values, "worse": []}
+        yield found | release | health | {"type": "verdict", "detector": "health"}
     if opens_incident(n):
         number, detector = n // 100, chance.choice(DETECTORS)
         line = {"time": moment, "agent": agent, "kind": "message"}
@@ -157,7 +164,7 @@ def fill(store: Store, events: int) -> None:
         for index, record in enumerate(records_of(n, chance)):
             if n < stored_whole or record["type"] not in ("activity", "verdict"):
                 store.add({"id": stable_id(n, index)} | record, time.time())
-    originals = {table: store.value(f"SELECT max(seq) FROM {table}") for table in ("runs", "verdicts")}
+    originals = {table: store.value(f"SELECT max(rowid) FROM {table}") for table in ("runs", "verdicts", "measures")}
     for shift in range(BLOCK, events - LONG_RUN, BLOCK):
         for statement in COPY:
             store.db.execute(statement, originals | {"shift": shift})

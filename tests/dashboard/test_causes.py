@@ -2,6 +2,7 @@ import time
 
 import pytest
 from support.outputs import activity, alert, line, moment, reading, verdict
+from support.releases import Player, runs
 from support.site import Site, Watched
 from support.traffic import in_run, stuck
 
@@ -185,3 +186,13 @@ def test_an_exception_can_be_undone_without_its_incident():
     site = Site([made | {"incident": "gone", "by": "ann", "state": "made", "problem": "stuck", "cause": "ann: poll"}])
     assert site.decide({"action": "unexcept", "incident": "gone"}).status_code == 202
     assert "chose to undo" in site.page("/exceptions")
+
+
+def test_measures_stand_against_their_baselines_and_count_once():
+    records = Player().play(event | {"swarm": "shop"} for event in runs((40, 0, "v1"), (25, 0.8, "v2")))
+    site = Site(records * 2)
+    [swarm] = site.api("overview")["swarms"]
+    failed = next(one for one in swarm["measures"] if one["measure"] == "failed_calls")
+    assert failed["worse"] and failed["recent"] > 0.3 and failed["baseline"] == failed["points"][0]["recent"] == 0
+    assert "of calls fail</b>" in site.page("/") and "a run takes" in site.page("/swarm", name="shop")
+    assert site.store.value("SELECT count(*) FROM measures") == 65

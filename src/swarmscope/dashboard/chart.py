@@ -104,3 +104,26 @@ def bars(stretches: list[Json], values: list[float], releases: Iterable[Json] = 
     ]
     marks = [one | {"x": place(one["since"])} for one in list(releases)[1:] if starts and one["since"] > starts[0]]
     return {"bars": placed, "width": round(width, 2), "top": max(values, default=0), "marks": marks}
+
+
+def measure_lines(points: list[Json], releases: Iterable[Json]) -> Json:
+    """A measure and its baseline, from zero up. The points are equally many runs apart."""
+    top = max(max(point["recent"], point["baseline"] or 0) for point in points) or 1
+    times, step = sorted(point["seconds"] for point in points), 100 / max(1, len(points) - 1)
+    placed = [point | {"x": round(step * n, 1)} for n, point in enumerate(points)]
+
+    def line(name: str) -> str:
+        known = [
+            f"{point['x']},{100 - 100 * max(0, point[name]) / top:.0f}" for point in placed if point[name] is not None
+        ]
+        return _path([known]) if known else ""
+
+    began = [one for one in list(releases)[1:] if times[0] < one["since"] <= times[-1]]
+    marks = [one | {"x": round(step * (bisect_left(times, one["since"]) - 0.5), 1)} for one in began]
+    return {
+        "recent": line("recent"),
+        "baseline": line("baseline"),
+        "points": placed,
+        "step": round(step, 1),
+        "marks": marks,
+    }

@@ -101,6 +101,7 @@ def load_templates() -> Environment:
     templates.globals |= {
         "chart": chart.layout,
         "bars": chart.bars,
+        "measure_lines": chart.measure_lines,
         "timeline": timeline.layout,
         "link": _link,
         "around": _around,

@@ -15,7 +15,7 @@ _USED = ("input_tokens", "output_tokens", "cost")
 _AGENTS_NAMED = 12
 _COUNT = """UPDATE runs SET at = max(at, :at), started = min(started, :seconds), latest = max(latest, :seconds),
     events = events + 1, steps = steps + :step, errors = errors + :error, ended = :ended, agents = :agents,
-    calls = calls + :call, release = coalesce(release, :release),
+    release = coalesce(release, :release),
     number = max(number, :number), shuffled = shuffled OR (:number < number AND :at <= at),
     input_tokens = coalesce(input_tokens + :input_tokens, input_tokens, :input_tokens),
     output_tokens = coalesce(output_tokens + :output_tokens, output_tokens, :output_tokens),
@@ -50,7 +50,6 @@ def add(database: Database, record: Mapping[str, Any], at: float) -> None:
         "seconds": seconds,
         "number": event.number,
         "step": event.kind in _STEPS,
-        "call": event.kind == "action",
         "release": event.release,
         "error": event.error,
         "ended": event.kind == "end" if event.number >= run["number"] else run["ended"],

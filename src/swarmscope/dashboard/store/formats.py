@@ -34,7 +34,7 @@ DROP INDEX verdicts_by_event; DROP INDEX reviews_by_event; DROP INDEX runs_in_or
 ALTER TABLE swarms ADD unreviewed INT DEFAULT 0;
 UPDATE swarms SET open_incidents = 0, critical = 0;
 ALTER TABLE reviews ADD run TEXT;
-ALTER TABLE runs ADD calls INT DEFAULT 0; ALTER TABLE runs ADD release TEXT; ALTER TABLE runs ADD success INT;
+ALTER TABLE runs ADD release TEXT; ALTER TABLE runs ADD success INT;
 ALTER TABLE runs ADD risk REAL; ALTER TABLE runs ADD reasons TEXT;
 """
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
+from swarmscope.dashboard.store import measures
 from swarmscope.dashboard.store.database import Database, Json, to_text
 from swarmscope.schemas.records import Metrics, Verdict
 from swarmscope.schemas.times import format_time
@@ -50,9 +51,11 @@ def add_verdict(database: Database, record: Mapping[str, Any], at: float) -> Non
     insert = "INSERT OR IGNORE INTO verdicts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
     if not database.run(insert, *place, verdict.status, time, verdict.time.timestamp(), r, baseline, body):
         return
-    # A review's expiry gives a verdict too, and is no sign of life.
-    if not (detector == "gate" and record.get("review")):
+    # A review's expiry, a run's expiry and a late outcome give verdicts too, and are no signs of life.
+    if detector not in ("health", "risk") and not (detector == "gate" and record.get("review")):
         seen(database, swarm, at, time)
+    else:
+        database.run("INSERT OR IGNORE INTO swarms (swarm, at) VALUES (?, ?)", swarm, at)
     if verdict.status == _FAILED:
         return
     if is_reading and not agent:
@@ -63,6 +66,8 @@ def add_verdict(database: Database, record: Mapping[str, Any], at: float) -> Non
         )
     elif is_reading:
         _update_agent(database, swarm, agent, {"at": at, "status": verdict.status, "r": r, "baseline": baseline})
+    elif detector == "health":
+        measures.add(database, record, at)
     elif detector == "risk" and verdict.run and isinstance(risk := record.get("risk"), float | int):
         begin_run(database, swarm, verdict.run, at, verdict.time.timestamp())
         update = "UPDATE runs SET risk = ?, reasons = ? WHERE swarm = ? AND run = ?"

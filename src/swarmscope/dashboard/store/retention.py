@@ -3,6 +3,7 @@
 from swarmscope.dashboard.store.database import Database
 from swarmscope.schemas.dashboard_settings import DashboardSettings
 
+_BY_AGE = ("verdicts", "events", "measures", "rejected")
 _CHUNK = 1000  # rows deleted at a time, so that pages are served in between
 
 
@@ -15,7 +16,7 @@ def trim(database: Database, settings: DashboardSettings, now: float) -> bool:
         return database.run(f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} {which})", *values)
 
     oldest = _oldest(settings, now)
-    deleted = [delete(table, "WHERE at < ? LIMIT ?", oldest, _CHUNK) for table in ("verdicts", "events", "rejected")]
+    deleted = [delete(table, "WHERE at < ? LIMIT ?", oldest, _CHUNK) for table in _BY_AGE]
     too_many = "WHERE seq <= (SELECT max(seq) FROM verdicts) - ? LIMIT ?"
     deleted.append(delete("verdicts", too_many, settings.max_verdicts, _CHUNK))
     deleted.append(delete("events", "ORDER BY at LIMIT ?", min(_surplus_events(database, settings), _CHUNK)))
@@ -43,6 +44,7 @@ def prune(database: Database, settings: DashboardSettings, now: float) -> None:
         """DELETE FROM notes WHERE at < ?
             AND decision NOT IN (SELECT id FROM decisions UNION SELECT decision FROM exceptions)""",
         "DELETE FROM early_outcomes WHERE at < ?",
+        "DELETE FROM release_totals WHERE at < ?",
         "DELETE FROM skipped WHERE at < ?",
         "DELETE FROM agents WHERE at < ?",
         "DELETE FROM swarms WHERE at < ? AND agents + runs = 0 AND swarm NOT IN (SELECT swarm FROM incidents)",

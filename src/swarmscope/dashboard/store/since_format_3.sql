@@ -83,3 +83,14 @@ CREATE VIEW standing_exceptions AS SELECT * FROM exceptions AS one WHERE state =
     WHERE (swarm, problem, cause, fingerprint) = (one.swarm, one.problem, one.cause, one.fingerprint)
         AND (at, seq) > (one.at, one.seq) AND state != 'refused'
 );
+
+-- `health`'s verdicts, numbered without gaps so that an even sample is found at once. Outcomes count apart.
+CREATE TABLE measures (
+    swarm TEXT, of_outcomes INT, number INT, at REAL, seconds REAL, body TEXT, PRIMARY KEY (swarm, of_outcomes, number)
+);
+CREATE INDEX measures_by_age ON measures (at);
+-- `worse` is set once an incident was about that measure in that release.
+CREATE TABLE release_totals (
+    swarm TEXT, release TEXT, measure TEXT, at REAL, total REAL, runs INT, worse INT,
+    PRIMARY KEY (swarm, release, measure)
+) WITHOUT ROWID;

@@ -53,7 +53,7 @@ END;
 CREATE TABLE runs (
     seq INTEGER PRIMARY KEY, swarm TEXT, run TEXT, at REAL, started REAL, latest REAL, ended INT DEFAULT 0,
     events INT DEFAULT 0, steps INT DEFAULT 0, errors INT DEFAULT 0, input_tokens REAL, output_tokens REAL, cost REAL,
-    agents TEXT DEFAULT '[]', number INT DEFAULT 0, shuffled INT DEFAULT 0, calls INT DEFAULT 0, release TEXT,
+    agents TEXT DEFAULT '[]', number INT DEFAULT 0, shuffled INT DEFAULT 0, release TEXT,
     success INT, risk REAL, reasons TEXT, UNIQUE (swarm, run)
 );
 CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN

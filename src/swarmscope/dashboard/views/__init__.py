@@ -11,6 +11,7 @@ from swarmscope.dashboard.views import (
     causes,
     decisions,
     incidents,
+    measures,
     monitor,
     releases,
     runs,
@@ -30,6 +31,7 @@ __all__ = ["Json", "Pipeline", "Views"]
 RUNS_A_PAGE = 20
 HELD_A_PAGE = 10
 _MAIN_CAUSES = 3
+_MAIN_MEASURES = 4
 _FIRST_HELD = Page(HELD_A_PAGE)
 _LATEST_READINGS = Window()
 _FIRST_RUNS = Page(RUNS_A_PAGE)
@@ -68,7 +70,7 @@ class Views:
             "resolved": [] if recording else incidents.lately_resolved(self._store, 5),
             "unreviewed": incidents.unreviewed(self._store, 5),
             "unreviewed_total": self._store.value("SELECT coalesce(sum(unreviewed), 0) FROM swarms"),
-            "swarms": [swarm | self._course(swarm["swarm"]) for swarm in self.swarms(page=page)],
+            "swarms": [swarm | self._course(swarm["swarm"], _MAIN_MEASURES) for swarm in self.swarms(page=page)],
             "swarms_total": self._store.value("SELECT count(*) FROM swarms"),
             "offset": page.offset,
             "rejected": {"count": self._store.fact("rejected"), **rejected},
@@ -81,11 +83,13 @@ class Views:
         enforcement = self.enforcement()
         return [swarm | {"enforcement": enforcement.of(swarm["swarm"])} for swarm in found]
 
-    def _course(self, swarm: str) -> Json:
+    def _course(self, swarm: str, most_measures: int | None = None) -> Json:
         """Whether it is getting better or worse."""
         store = self._store
-        return trends.of_swarm(store, swarm, trends.stretches(store, swarm)) | {
-            "causes": causes.main(store, swarm, _MAIN_CAUSES)
+        return {
+            **trends.of_swarm(store, swarm, trends.stretches(store, swarm)),
+            "measures": measures.over_time(store, swarm, most_measures),
+            "causes": causes.main(store, swarm, _MAIN_CAUSES),
         }
 
     def swarm_name(self, name: str) -> str:

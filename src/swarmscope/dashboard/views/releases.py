@@ -1,13 +1,12 @@
 """Two releases of a swarm, side by side."""
 
 from swarmscope.dashboard.store.database import Database, Json
-from swarmscope.dashboard.views import runs, trends
+from swarmscope.dashboard.views import incidents, measures, runs, trends
+from swarmscope.dashboard.views.paging import Page
 
 _CAUSES_SHOWN = 10
 _TYPICAL = 3
-_RUNS = """SELECT count(*) AS runs, avg(steps) AS steps, avg(input_tokens + coalesce(output_tokens, 0)) AS tokens,
-    avg(cost) AS cost, min(1.0, 1.0 * sum(errors) / sum(calls)) AS failed_calls, avg(success) AS success,
-    count(success) AS outcomes, avg(risk) AS risk, min(started) AS since, max(started) AS until
+_RUNS = """SELECT count(*) AS runs, count(success) AS outcomes, avg(risk) AS risk, min(started) AS since
 FROM runs WHERE swarm = ? AND release = ?"""
 _CAUSES = """SELECT detector, cause, count(*) AS incidents FROM incidents
 WHERE swarm = ? AND release = ? AND label IS NOT 'false_alarm' GROUP BY 1, 2"""
@@ -31,7 +30,11 @@ def compare(database: Database, swarm: str, old: str | None, new: str | None) ->
             causes.setdefault((row["detector"], row["cause"]), [0, 0])[place] = 100 * row["incidents"] / side["runs"]
     changed = sorted(causes.items(), key=lambda item: -abs(item[1][1] - item[1][0]))[:_CAUSES_SHOWN]
     listed = [{"swarm": swarm, "detector": name[0], "cause": name[1], "per_hundred": rates} for name, rates in changed]
-    return found | {"sides": sides, "causes": listed}
+    alarms = incidents.search(
+        database, incidents.Filter(swarm=swarm, release=new, run="", detector="health"), Page(_TYPICAL)
+    )
+    compared = measures.of_releases(database, swarm, str(old), str(new))
+    return found | {"sides": sides, "causes": listed, "measures": compared, "incidents": alarms["incidents"]}
 
 
 def _side(database: Database, swarm: str, release: str | None) -> Json:

@@ -21,6 +21,7 @@ HEALTH = {
     "healthy": "1",
 }
 _RANK = " ".join(f"WHEN {condition} THEN {rank}" for rank, condition in enumerate(HEALTH.values()))
+_RISK_STATUSES = ("untaught", "taught", "no_better_than_chance")
 _SWITCHES_SHOWN = 5
 _UNREAD_TOLERATED = 2
 
@@ -70,6 +71,7 @@ def figures(database: Database, swarm: str, page: Page) -> Json:
         "unread": _unread(metrics["counts"] if metrics else {}),
         "echoes": database.rows(echoes, swarm, "echo"),
         "trust": database.rows(trust, swarm, "trust", page.limit),
+        "risk": next(iter(verdicts.latest(database, swarm, "risk", _RISK_STATUSES, Page(1))), None),
         "switches": decisions(database, "swarm = ? AND action = 'set_mode'", swarm)[::-1][:_SWITCHES_SHOWN],
         "detectors": verdicts.counts(database, swarm),
     }
