@@ -228,6 +228,11 @@ def test_atif_sub_agents_are_told_apart():
     ]
 
 
+def test_claude_codes_notes_are_no_turns_in_atif_either(read):
+    steps = [{"source": "user", "message": words} for words in ("<task-notification>\nDone.", "Go on.")]
+    assert [event.text for event in read({"agent": {"name": "claude-code"}, "steps": steps})] == ["Go on."]
+
+
 def test_a_tool_that_the_provider_ran_in_a_trace_is_a_call():
     _, call, result, _ = events_in(LOGS / "otel-server-tool.json")
     assert (call.tool, call.arguments["query"], result.reply_to) == ("web_search", "rates", call.id)

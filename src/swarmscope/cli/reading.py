@@ -122,12 +122,15 @@ class Reading:
             sizes = [log.path.stat().st_size for team in logs for log in team if log.path.is_file()]
             task = progress.add_task(plain(path.name), total=sum(sizes) or None)
             for team in logs:
-                reader = EventReader(self._settings, account.tally)
+                reader, last = EventReader(self._settings, account.tally), None
                 read = partial(self._read_file, reader, partial(progress.advance, task))
                 for item in merged(team, partial(_without_pauses, read)) if team[1:] else read(team[0].path):
                     if isinstance(item, Rejected):
                         self._reject(item, account)
+                    last = item if isinstance(item, Event) else last
                     yield item, isinstance(item, Event) and self._count(item, account, compare_all)
+                if last and team[0].session:  # no report of it can follow, so what tells second ones may go
+                    self._is_first_report(last.model_copy(update={"kind": "end", "id": f"{last.id}.end"}))
             progress.remove_task(task)
 
     def _read_file(

@@ -4,10 +4,21 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-from swarmscope.ingest.dialects.conversation import ASSISTANT, REASONING, ToolUse, answered, said, unread_parts
+from swarmscope.ingest.dialects.claude_notices import own_words
+from swarmscope.ingest.dialects.conversation import (
+    ASSISTANT,
+    PROGRAM_NOTES,
+    REASONING,
+    ToolUse,
+    answered,
+    said,
+    unread_parts,
+)
 from swarmscope.ingest.dialects.dialect import Dialect, Found, Json, Log, Skipped, as_object, objects
 from swarmscope.ingest.dialects.sessions import agent_of
 from swarmscope.schemas.errors import BadEventError
+
+_CLAUDE_CODE = "claude-code"  # Harbor keeps what this program writes into the user's turn
 
 
 def _matches(record: Json) -> bool:
@@ -35,6 +46,11 @@ def _trajectory(trajectory: Json, run: object, names: Counter[str], log: Log) ->
         now, extra = fields | {"time": step.get("timestamp")}, as_object(step.get("extra"))
         if is_aside := bool(extra.get("is_sidechain")) and not is_sub_agent:
             now["agent"] = agent_of(extra["agent_id"]) if extra.get("agent_id") else "subagent"
+        if agent == _CLAUDE_CODE and step.get("source") == "user" and isinstance(step.get("message"), str):
+            step = step | {"message": own_words(step["message"])[0]}
+            if not step["message"]:
+                yield PROGRAM_NOTES
+                continue
         yield from _step(step, now, is_sub_agent or is_aside, log)
         for result in objects(as_object(step.get("observation")).get("results")):
             for reference in objects(result.get("subagent_trajectory_ref")):
