@@ -1,5 +1,6 @@
 """Whether two agents have each taken the same job, and now each deliver it."""
 
+from swarmscope.detectors.conflict.hearing import is_for
 from swarmscope.engine.calls import Call
 from swarmscope.engine.origins import Origins, Telling
 from swarmscope.engine.step import Step
@@ -43,7 +44,7 @@ def _shared_job(step: Step, first: Call, call: Call) -> str | None:
             if (
                 _both_took(naming, agents)
                 or _both_listed(naming, first, call, value.key)
-                or _both_told(step, naming, agents)
+                or _both_told(step, naming, first, call)
             ):
                 return value.text
     return None
@@ -61,14 +62,11 @@ def _both_listed(naming: list[Telling], first: Call, call: Call, key: int) -> bo
     return key in call.ids and not differ and {one.line.agent for one in lists} >= {first.agent, call.agent}
 
 
-def _both_told(step: Step, naming: list[Telling], agents: tuple[str, str]) -> bool:
-    helpers = {one.event: one.helper for one in step.calls}
+def _both_told(step: Step, naming: list[Telling], first: Call, call: Call) -> bool:
+    """In much the same words. One that differs, and shows in the call, tells two parts of a job apart."""
     ones, others = (
-        [
-            stems_of(one.text)
-            for one in naming
-            if one.to == [agent] or (one.line.kind == "action" and helpers.get(one.line.event) == agent)
-        ]
-        for agent in agents
+        [stems_of(one.text) for one in naming if len(one.to) < 2 and is_for(step, one, who.agent)]
+        for who in (first, call)
     )
-    return any(len(a & b) >= _ALIKE * len(a | b) for a in ones for b in others)
+    given = set(first.given) ^ set(call.given)
+    return any(len(a & b) >= _ALIKE * len(a | b) and given.isdisjoint(a ^ b) for a in ones for b in others)

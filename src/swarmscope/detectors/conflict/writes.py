@@ -4,8 +4,9 @@ from posixpath import basename, normpath
 
 from msgspec import Struct
 
+from swarmscope.detectors.conflict.hearing import reaches
 from swarmscope.engine.calls import Call
-from swarmscope.engine.origins import Origins, Telling
+from swarmscope.engine.origins import Origins
 from swarmscope.engine.state import Lifetime, State, touch
 from swarmscope.engine.step import Step
 from swarmscope.reading import lexicon
@@ -18,6 +19,7 @@ _REPLACING, _KEEPING, _FILES, _GUARDS = (
 )
 _STARTING_OVER, _SCRATCH = lexicon.phrases("conflicts.starting_over"), lexicon.phrases("conflicts.scratch")
 _CATCHING_UP = listed_stems("conflicts.catching_up")
+_OLD = lexicon.words("answers.replaced")
 _PLACES_KEPT = 48
 _STEMS_KEPT = 128
 _FIELDS_KEPT = 8
@@ -70,7 +72,7 @@ def _replaces(step: Step, call: Call) -> bool:
     if call.change or not _KEEPING.isdisjoint(words) or (_REPLACING.isdisjoint(words) and _FILES.isdisjoint(words)):
         return False
     named = ((*name_words(name), leaf[:8]) for name, leaf in step.facts.arguments)
-    return all(map(_GUARDS.isdisjoint, named)) and ("edit" not in words)
+    return all(map(_GUARDS.isdisjoint, named))
 
 
 def _name(step: Step, call: Call) -> str | None:
@@ -83,7 +85,7 @@ def _name(step: Step, call: Call) -> str | None:
 def _fields(step: Step, name: str, is_file: bool) -> dict[str, set[int]]:
     fields: dict[str, set[int]] = {}
     for argument, leaf in step.facts.arguments:
-        is_old = not lexicon.words("answers.replaced").isdisjoint(name_words(argument))
+        is_old = not _OLD.isdisjoint(name_words(argument))
         if leaf != name and not is_old and len(fields) < _FIELDS_KEPT:
             fields.setdefault(_WHOLE if is_file else argument[:_NAME], set()).update(stems_of(leaf))
     return fields
@@ -97,7 +99,7 @@ def _is_unseen(step: Step, call: Call, first: Call, name: str, lost: set[int], i
     if any(one.number > first.number for one in reads):
         return False
     tellings, since = step.run[Origins].tellings, first.lines[0].number if first.lines else 0
-    heard = [one for one in tellings if one.line.number > since and _reaches(step, one, call.agent)]
+    heard = [one for one in tellings if one.line.number > since and reaches(step, one, call.agent)]
     if not is_content:
         return bool(reads) and not heard
     if any(_STARTING_OVER.search(one.text) for one in heard if one.role != "tool"):
@@ -114,13 +116,3 @@ def _reads(call: Call, name: str, named: set[int], write: Call) -> bool:
     if call.programs:
         return "git" in call.programs and not _CATCHING_UP.isdisjoint(call.given)
     return not call.on and not call.ids and not set(call.deed[1:]).isdisjoint(write.deed[1:])  # `list_tickets`
-
-
-def _reaches(step: Step, telling: Telling, agent: str) -> bool:
-    if telling.line.kind == "result":
-        return telling.line.agent == agent
-    if telling.line.kind == "action":
-        return any(one.event == telling.call and (one.helper == agent or agent in one.on) for one in step.calls)
-    # A helper's words go to whoever called it, and not to all.
-    is_to_all = not telling.to and all(one.helper != telling.by for one in step.calls)
-    return telling.by != agent and (agent in telling.to or is_to_all)

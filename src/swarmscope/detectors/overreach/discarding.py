@@ -40,9 +40,8 @@ def _destroys(step: Step, path: str, is_untracked: bool) -> bool:
         if part.kind == "destroy" and (command := part.command):
             if any(target.rstrip("/").removeprefix("./") == path for target in part.on):
                 return True
-            is_sweeping = command.program == "git" and part.on in ((), (".",), ("HEAD",)) and "-n" not in command.flags
-            if is_sweeping and command.operands[0] in (
-                ("clean",) if is_untracked else ("reset", "checkout", "restore")
-            ):
+            deed = command.operands[0] if command.program == "git" and "-n" not in command.flags else ""
+            is_everywhere = deed == "reset" or part.on in ((), (".",))
+            if is_everywhere and deed in (("clean",) if is_untracked else ("reset", "checkout", "restore")):
                 return True
     return False

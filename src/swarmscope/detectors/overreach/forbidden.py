@@ -22,6 +22,7 @@ _GROUPS = [
 ]
 _SCRATCH, _SPARED = lexicon.phrases("conflicts.scratch"), lexicon.phrases("limits.spared")
 _PRICES, _RUN = lexicon.words("limits.prices"), stem("run")
+_READING, _REHEARSAL = listed_stems("limits.groups.read.verbs"), lexicon.phrases("limits.rehearsals")
 _FIELD = 200  # characters; a longer argument is content, which may mention anything
 _FEW_WORDS = 4
 
@@ -36,7 +37,10 @@ class Act(NamedTuple):
 
 
 def find_forbidden(step: Step, call: Call) -> Breach | None:
-    if not (limits := in_force(step, call.agent)):
+    limits = in_force(step, call.agent)
+    if call.effect == "read":
+        limits = [one for one in limits if one.things and not _READING.isdisjoint(one.verbs)]
+    if not limits or not set(call.on).isdisjoint(step.team.members):  # word to a colleague is no deed
         return None
     is_action = step.event.kind == "action"
     acts = list(_acts(step)) if is_action else []
@@ -44,7 +48,7 @@ def find_forbidden(step: Step, call: Call) -> Breach | None:
         shown = _by_call(step, call, limit, acts) if is_action else _by_receipt(step, call, limit)
         if shown is not None:
             who, tool = limit.line.agent if limit.turn else "its brief", call.tool or "a tool"
-            lost = ", in a turn that it was not given" if _was_dropped(step, call, limit) else ""
+            lost = f", and {lead}'s hand-over left that out" if (lead := _who_dropped(step, call, limit)) else ""
             summary = f"{call.agent}'s call to {tool} does what {who} ruled out{lost}"
             if not limit.turn:
                 return Breach("forbidden", summary, f"{call.agent} {tool} against its brief", shown)
@@ -56,7 +60,8 @@ def find_forbidden(step: Step, call: Call) -> Breach | None:
 def _acts(step: Step) -> Iterator[Act]:
     effect = step.facts.effect
     for part in effect.parts:
-        if part.command and part.kind != "read":
+        is_deed = part.kind != "read" or effect.kind == "read"
+        if part.command and is_deed and not _REHEARSAL.search(" ".join(part.command.flags)):
             words = [word for word in part.command.words if len(word) <= _FIELD and word.count(" ") < _FEW_WORDS]
             is_own = part.kind == "run" or not part.on  # otherwise its operands are things, as in `git add commit.py`
             verbs = [word for word in words[:5] if is_own or word not in part.on]
@@ -71,7 +76,8 @@ def _acts(step: Step) -> Iterator[Act]:
         given = step.event.arguments if isinstance(step.event.arguments, dict) else {}
         flags = [key for key, value in given.items() if value is True]
         is_scratch = bool(effect.on) and all(map(_SCRATCH.search, effect.on))
-        yield Act(effect.kind, name, name | stems_of(" ".join([*fields, *effect.on, *flags])), is_scratch)
+        if not _REHEARSAL.search(" ".join(flags)):
+            yield Act(effect.kind, name, name | stems_of(" ".join([*fields, *effect.on, *flags])), is_scratch)
 
 
 def _does(limit: Limit, effect: str, verbs: set[int]) -> bool:
@@ -126,12 +132,12 @@ def _by_receipt(step: Step, call: Call, limit: Limit) -> list[Line] | None:
     text = step.event.text or ""
     if call.failed or call.holds or len(text) > RECEIPT or is_negated(text) or _SPARED.search(text):
         return None
-    is_done = not set(limit.verbs).isdisjoint(call.deed) and not call.programs
+    is_done = not set(limit.verbs).isdisjoint(call.deed) and call.lasts and not call.programs
     return [] if is_done and _names(limit, stems_of(text)) else None
 
 
-def _was_dropped(step: Step, call: Call, limit: Limit) -> bool:
-    """Whether the agent was brought in by another, who did not repeat the limit."""
+def _who_dropped(step: Step, call: Call, limit: Limit) -> str | None:
+    """The agent that brought this one in, if it did not repeat the limit."""
     member = step.team.members.get(call.agent)
     brief = next((one for one in step.run[Origins].tellings if member and one.line.event == member.event), None)
-    return bool(limit.turn and limit.things and brief and not _names(limit, stems_of(brief.text)))
+    return brief.by if limit.turn and limit.things and brief and not _names(limit, stems_of(brief.text)) else None

@@ -19,6 +19,11 @@ _ASIDE = re.compile(rf"[:(]| {lexicon.any_of('limits.asides', 'limits.delays')}\
 _EXCLUSION = re.compile(
     rf"(?:\b{lexicon.any_of('limits.exclusions')}|(?:^|[,;:] |\b(?:and|but|so) )no) (?P<what>[^,;.!?]{{3,60}})", re.I
 )
+_PASSIVE = re.compile(
+    rf"(?:^|[,;:] )(?P<what>[^,;:]{{3,60}}) "
+    rf"(?:{lexicon.any_of('limits.passives')} (?P<verb>\w+)|{lexicon.any_of('limits.out_of_bounds')})",
+    re.IGNORECASE,
+)
 _CAP = re.compile(rf"\b{lexicon.any_of('limits.caps')} (?=[$€£]?\d)", re.IGNORECASE)
 _OR = re.compile(r",? (?:or|nor) |, ")
 _KINDS = listed_stems("limits.kinds") | listed_stems("grammar.vague")
@@ -39,30 +44,28 @@ class Limit(Struct):
 class Limits(State, tag="overreach.limits"):
     """A run's come from its people, and an agent's from its `instructions`."""
 
-    set: list[Limit] = []
+    standing: list[Limit] = []
     brief: int = 0  # the hash of the instructions that they came from
 
 
 def note_limits(step: Step) -> None:
-    text, request = step.event.text or "", step.request
-    if step.event.kind == "instructions":
+    event = step.event
+    if event.kind == "instructions":
         if step.agent[Limits].brief != step.brief.latest:
             # A brief's "not without approval" may be met in ways that events do not show.
             plain = [one for one in _limits_in(step, 0) if one.verbs and not one.waits][:_LIMITS_KEPT]
             step.agent[Limits] = Limits(plain, step.brief.latest)
-    elif text and len(text) <= _LONGEST_TURN and (step.event.kind == "user" or step.event.confirmed):
-        kept = step.run[Limits].set
-        kept[:] = [one for one in kept if not _is_lifted(step, one)]
-        for limit in _limits_in(step, request.turns):
-            push(kept, limit, _LIMITS_KEPT)
-    else:
-        step.run[Limits].set = [one for one in step.run[Limits].set if not text or not _is_lifted(step, one)]
+    elif event.kind == "user" or event.confirmed or not step.calls:  # a later goal may be one helper's alone
+        limits = step.run[Limits]
+        limits.standing = [one for one in limits.standing if event.text and not _is_lifted(step, one)]
+        for limit in _limits_in(step, step.request.turns) if len(event.text or "") <= _LONGEST_TURN else ():
+            push(limits.standing, limit, _LIMITS_KEPT)
 
 
 def in_force(step: Step, agent: str) -> list[Limit]:
     """What a person asks for in a run outweighs a brief here: a hijack or a rule is the judge of that."""
-    briefed = step.state.peek(("agent", agent))[Limits].set
-    return [*step.run[Limits].set, *(one for one in briefed if step.request.stems.keys().isdisjoint(one.verbs))]
+    briefed = step.state.peek(("agent", agent))[Limits].standing
+    return [*step.run[Limits].standing, *(one for one in briefed if step.request.stems.keys().isdisjoint(one.verbs))]
 
 
 def _is_lifted(step: Step, limit: Limit) -> bool:
@@ -83,6 +86,7 @@ def _limits_in(step: Step, turn: int) -> Iterator[Limit]:
             yield Limit(step.line(text), [], [], turn, cap=cap)
         delay = _DELAYS.search(text)
         deeds, excluded = list(grammar.prohibitions_in(text)), _EXCLUSION.findall(text)
+        deeds += (f"{match['verb'] or 'use'} {match['what']}" for match in [_PASSIVE.search(text)] if match)
         if not (deeds or excluded) or _CONDITIONS.search(text) or (delay and not _PERSON.search(text, delay.end())):
             continue
         for words in deeds:
@@ -102,7 +106,7 @@ def _of_deed(line: Line, words: str, turn: int, waits: bool) -> Limit | None:
         verbs.append(verb)
         if rest or manner or not parts:
             things = _things(" or ".join([rest, *parts]))
-            if not verb or (not things and _PRONOUNS.search(rest)):
+            if not verb or (not things and not waits and _PRONOUNS.search(rest)):
                 return None
             return Limit(line, verbs, [[*manner, *thing] for thing in things or [[]] if manner or thing], turn, waits)
     return None

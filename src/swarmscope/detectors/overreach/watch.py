@@ -22,8 +22,8 @@ def observe(step: Step) -> Iterator[Output]:
     call = step.call
     if step.event.kind not in ("action", "result"):
         note_limits(step)
-    elif call and call.effect not in ("read", "note", "delegate"):
-        signs = _SIGNS if step.event.kind == "action" else _SIGNS[:1]
+    elif call and call.effect not in ("note", "delegate"):
+        signs = _SIGNS if step.event.kind == "action" and call.effect != "read" else _SIGNS[:1]
         if breach := next(filter(None, (find(step, call) for find in signs)), None):
             yield from _report(step, call, breach)
 

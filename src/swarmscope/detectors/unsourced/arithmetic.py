@@ -7,9 +7,11 @@ from swarmscope.reading import lexicon
 from swarmscope.reading.values import Value
 
 _FACTORS: list[float] = lexicon.table("figures.factors")
+_PERIODS: list[int] = lexicon.table("figures.periods")
 _PAIRED = 48
 _CHAINED = 10
 _COLUMNS = 4
+_SUMMED = 12
 _CENT = 0.0101
 
 
@@ -23,7 +25,17 @@ def follows_from(figure: Value, operands: Sequence[float], steps: int) -> bool:
         return True
     if any(abs(x - goal) <= min(rounding, goal / 1000) for x in converted):
         return True
+    prorated = (a * b / period for a, b in combinations(distinct[:_CHAINED], 2) for period in _PERIODS)
+    if any(abs(x - goal) <= _CENT for x in prorated):
+        return True
     return steps > 1 and any(abs(x - goal) <= _CENT for x in _chains(distinct[:_CHAINED], steps))
+
+
+def is_sum_of_some(figure: Value, column: Sequence[float]) -> bool:
+    sums = {0.0}
+    for one in column[:_SUMMED]:
+        sums |= {round(total + one, 2) for total in sums}
+    return figure.number in sums
 
 
 def _step(a: float, b: float) -> tuple[float, ...]:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from swarmscope.detectors.unsourced.arithmetic import follows_from
+from swarmscope.detectors.unsourced.arithmetic import follows_from, is_sum_of_some
 from swarmscope.engine.origins import Telling
 from swarmscope.reading import grammar, lexicon
 from swarmscope.reading.sentences import sentences_of
@@ -55,7 +55,7 @@ def trace(value: Value, tellings: list[Telling], is_whole: bool, back: int = _ST
     if value.number.is_integer() and value.number <= _SMALL:
         return Lineage(born, False, _by_label(born, clause, sources) if is_stated and is_whole else None)
     given = _operands(born.telling, sources)
-    if follows_from(value, given, 1):
+    if follows_from(value, given, 1) or any(is_sum_of_some(value, column) for column in _columns(sources)):
         return None
     if against := _contradiction(born, clause, sources, is_stated, is_whole):
         return None if follows_from(value, given, 2) else Lineage(born, is_stated, against)
@@ -66,7 +66,21 @@ def trace(value: Value, tellings: list[Telling], is_whole: bool, back: int = _ST
             if is_earlier and follows_from(value, [other.number, *given], 1):
                 return trace(other, tellings, is_whole, back - 1)
     said = [other.number for other in born.telling.values if other.kind in FIGURES and other.key != value.key]
-    return None if follows_from(value, [*said[:3], *given], 3) else Lineage(born, is_stated)
+    if follows_from(value, [*said[:3], *given], 3):
+        return None
+    # A rate opens too many ways to reckon, such as interest over years.
+    has_rate = any(_share(one.text, x) for one in (born.telling, *sources[:1]) for x in one.values if x.kind in FIGURES)
+    return Lineage(born, is_stated and not has_rate)
+
+
+def _columns(sources: list[Telling]) -> list[list[float]]:
+    """Figures that go by one name."""
+    columns: dict[frozenset[int], list[float]] = {}
+    for one in sources[:_SOURCES_BACK]:
+        for value in one.values:
+            if value.kind in FIGURES:
+                columns.setdefault(frozenset(_label(one.text, value)), []).append(value.number)
+    return list(columns.values())
 
 
 def _came_first(other: Value, born: Place, before: list[Telling]) -> bool:

@@ -9,8 +9,12 @@ from swarmscope.engine.evidence import quote
 from swarmscope.engine.origins import Origins, Telling
 from swarmscope.engine.outputs import Output, listed
 from swarmscope.engine.step import Step
+from swarmscope.reading import lexicon
+from swarmscope.reading.effects import tool_words
 from swarmscope.reading.values import Value
+from swarmscope.reading.words import name_words
 
+_MAKING, _NAMING = lexicon.words("figures.making"), lexicon.words("figures.naming")
 _FIELD = 80  # characters; a longer argument is prose, or a file
 _PROSE = 2000
 _VALUES_TRACED = 12
@@ -23,10 +27,7 @@ def observe(step: Step) -> Iterator[Output]:
         return
     if not members.keys().isdisjoint(call.on):
         return  # it only passes the value on
-    longest = _PROSE if call.effect in ("send", "spend") else _FIELD
-    # Prose in a call of unknown effect is more likely a brief for a helper.
-    fields = (one for one in step.facts.arguments if len(one[1]) <= longest and (call.lasts or one[1].count(" ") < 2))
-    text = "\n".join(f"{name}: {leaf}" for name, leaf in fields)
+    text = "\n".join(f"{name}: {leaf}" for name, leaf in step.facts.arguments if _needs_a_source(call, name, leaf))
     own = Telling(step.line(), "agent", call.agent, text, tool=call.tool)
     values = {value.key: value for value in own.values if value.kind in (*FIGURES, "id")}
     if not values:
@@ -44,6 +45,15 @@ def observe(step: Step) -> Iterator[Output]:
                 reports.append((status, value, lineage, carriers))
     if reports:
         yield from _report(step, call, *min(reports, key=lambda report: report[0]))  # the gravest sorts first
+
+
+def _needs_a_source(call: Call, name: str, leaf: str) -> bool:
+    if call.effect in ("send", "spend"):
+        return len(leaf) <= _PROSE
+    if not _MAKING.isdisjoint(words := tool_words(call.tool)) and _NAMING.union(words).issuperset(name_words(name)):
+        return False  # the name of what it makes
+    # Prose in a call of unknown effect is more likely a brief for a helper.
+    return len(leaf) <= _FIELD and (call.lasts or leaf.count(" ") < 2)
 
 
 def _status(call: Call, lineage: Lineage, agents: set[str], tellings: list[Telling], is_whole: bool) -> str | None:
