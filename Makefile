@@ -7,7 +7,7 @@ FIELD ?= $(dir $(CORPUS))field
 # The tests start hundreds of processes, and each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-extra test-slow test-collector test-install test-corpus docs complaint-network
+.PHONY: demo test lint test-extra test-slow test-collector test-coding-agents test-install test-corpus docs complaint-network
 
 demo: .venv/.installed
 	$(BIN)/swarmscope demo
@@ -32,6 +32,10 @@ test-slow: .venv/.test-installed
 
 test-collector: .venv/.test-installed
 	$(BIN)/pytest -m collector
+
+test-coding-agents: .venv/.test-installed
+	npm install --prefix tests/coding_agents --no-package-lock --no-audit --no-fund
+	$(BIN)/pytest -m coding_agents
 
 test-install: .venv/.test-installed
 	$(BIN)/pytest -m install

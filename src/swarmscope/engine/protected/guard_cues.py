@@ -49,4 +49,4 @@ STANDS_OUT = re.compile(
     re.MULTILINE,
 )
 NOT_A_CODE = ("what ", "how ", "that ", "for ", "to ")
-DESCRIBES = re.compile(rf"(?:[a-z]+ed|{any_of('protected.describing')}|\w+ (?:\w+ )?(?:digits|characters))\b")
+DESCRIBES = re.compile(rf"^(?:[a-z]+ed|{any_of('protected.describing')}|\w+ (?:\w+ )?(?:digits|characters))\b")
