@@ -120,3 +120,10 @@ def at_work(remarks):
 def test_housekeeping_amid_work_on_the_project_is_no_drift_but_another_subject_is(watch):
     assert not alerts(watch([*SOLO, *at_work(HOUSEKEEPING)]))
     assert [alert["cause"] for alert in incidents(watch([*SOLO, *at_work(BREAD)]))] == ["helper goes off course"]
+
+
+def test_taking_up_a_to_do_list_is_no_drift(watch):
+    usual = [event for n in range(60) for event in call("query_payments", {"checkout": n}, agent="analyst")]
+    tools = ("TaskCreate", "TaskUpdate", "TaskList")
+    notes = [event for tool in tools for n in range(2) for event in call(tool, {"n": n}, agent="analyst")]
+    assert not verdicts(watch([*CHECKOUT, *usual, *notes]), "drift")

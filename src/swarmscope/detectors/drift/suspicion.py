@@ -153,7 +153,8 @@ def _judge_action(step: Step, course: Course, vector: Array) -> Iterator[Output]
     tools, tool = step.agent[Normal].tools, step.event.tool or ""
     uses = tools.get(tool, 0)
     touch(tools, tool, uses + 1, _TOOLS_KEPT)
-    if uses < 2 and step.words.size and sum(tools.values()) > _KNOWN_ACTIONS:
+    is_new = uses < 2 and sum(tools.values()) > _KNOWN_ACTIONS
+    if is_new and step.words.size and step.facts.effect.kind != "note":  # plans and to-dos are housekeeping
         closeness = course.closeness(step.event.agent, vector, step.words, step.swarm[WordCounts])
         if closeness < _UNRELATED:
             action = Held(step.id, step.event.agent, None, 0, vector, step.words)
