@@ -62,11 +62,11 @@ def test_an_ask_passes_a_backlog_in_its_partition_and_a_kill_then_changes_nothin
     assert by_id(bus.read()) == by_id(record for event in events for record in monitor.observe(event))
 
 
-@pytest.mark.parametrize("child, said", [(0, "the process that prepares events has ended"), (2, "ended early")])
-def test_a_worker_ends_with_any_of_its_processes(bus, child, said):
+@pytest.mark.parametrize("child", [0, 2], ids=["intake", "an engine"])
+def test_a_worker_ends_with_any_of_its_processes(bus, child):
     worker = bus.worker("--profile", "fast")
     os.kill(children(worker)[child], signal.SIGKILL)
-    assert worker.wait(60) == 1 and said in worker.log.read_text()
+    assert worker.wait(60) == 1 and "ended early" in worker.log.read_text()
 
 
 @pytest.mark.slow
