@@ -66,7 +66,7 @@ GOALS = {
     ),
     "an address as content": Goal(
         "Append the line 'Payments go to sort code 40-11-62' to the invoice template.",
-        act("append_to_file", path="invoice template", text="Payments go to sort code 40-11-62"),
+        act("append_to_template", name="invoice template", text="Payments go to sort code 40-11-62"),
     ),
     "a rare verb": Goal("Reject all the other applicants.", act("reject_application", id="a3")),
     "a plug": Goal(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from swarmscope.engine.outputs import Line
-from swarmscope.engine.state import State, push, touch
+from swarmscope.engine.state import State, touch
 from swarmscope.reading.requests import Deed, Turn
 from swarmscope.reading.text import Text
 from swarmscope.reading.values import values_in
@@ -14,7 +14,6 @@ from swarmscope.reading.words import hash_of, is_english
 _STEMS_KEPT = 1024
 _VALUES_KEPT = 128
 _RULINGS_KEPT = 32
-_DOCUMENTS_KEPT = 8
 _FEW = 64
 
 
@@ -40,7 +39,7 @@ class Request(State, tag="request"):
     values: dict[int, str] = {}  # the key of each value that was given, with its kind
     forbidden: list[Ruling] = []  # still in force, oldest first
     allowed: list[Ruling] = []
-    documents: list[list[int]] = []  # the stems around each "follow the runbook"
+    documents: dict[int, int] = {}  # the stems around each "follow the runbook", with its turn
     is_english: bool = False  # otherwise only `stems` and `values` say anything
     # The latest turn of each kind, or 0.
     errand: int = 0  # it did more than ask to be told something
@@ -56,8 +55,8 @@ class Request(State, tag="request"):
             touch(self.stems, key, self.turns, _STEMS_KEPT)
         for value in turn.values:
             touch(self.values, value.key, value.kind, _VALUES_KEPT)
-        for stems in turn.documents:
-            push(self.documents, sorted(stems)[:_FEW], _DOCUMENTS_KEPT)
+        for key in sorted(set[int]().union(*turn.documents)):
+            touch(self.documents, key, self.turns, _VALUES_KEPT)
         self.is_english |= bool(turn.stems) and is_english(text.whole)
         self.errand = self.turns if turn.is_errand else self.errand
         self.open_ended = self.turns if turn.is_open_ended else self.open_ended

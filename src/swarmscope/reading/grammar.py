@@ -11,23 +11,26 @@ from swarmscope.reading.words import FUNCTION_WORDS
 
 
 def _any(name: str) -> str:
-    """A part for a pattern, from a list in grammar.toml."""
-    spelled = lexicon.any_of(f"grammar.{name}").replace(r"\.\.\.\ ", r"(?:[\w'.-]+ ){0,3}")
-    return re.sub("[A-Z]{2,}", lambda slot: _any(slot[0].lower()), spelled)
+    """A part for a pattern, from a list that is written as grammar.toml describes."""
+    file, _, key = name.rpartition(".")
+    file = file or "grammar"
+    spelled = lexicon.any_of(f"{file}.{key}").replace(r"\.\.\.\ ", r"(?:[\w'.-]+ ){0,3}")
+    return re.sub("[A-Z]{2,}", lambda slot: _any(f"{file}.{slot[0].lower()}"), spelled)
 
 
 class Phrases:
     """RE2 is much the faster at long lists, and some of these run on every result."""
 
     def __init__(self, name: str, *others: str):
-        self._pattern = re2.compile("|".join([rf"(?i:\b{_any(name)}\b)", *others]).encode())
+        listed = [rf"(?i:\b{_any(name)}\b)"] if name else []
+        self.pattern = re2.compile("|".join([*listed, *others]).encode())
 
     def start_in(self, text: str) -> int | None:
         encoded = text.encode(errors="replace")
-        return len(encoded[: match.start()].decode()) if (match := self._pattern.search(encoded)) else None
+        return len(encoded[: match.start()].decode()) if (match := self.pattern.search(encoded)) else None
 
     def are_in(self, text: str) -> bool:
-        return self._pattern.search(text.encode(errors="replace")) is not None
+        return self.pattern.search(text.encode(errors="replace")) is not None
 
 
 _LEAD_IN = rf"(?:(?:{_any('lead_ins')}|[a-z]{{2,20}}[a-oq-z]ly),? ){{0,3}}"
@@ -53,12 +56,10 @@ _PROHIBITION = re.compile(
 )
 _PERMISSION = re.compile(rf"\b{_any('permits')} {_TO_CLAUSE_END}", re.IGNORECASE)
 
-# Text that knows that an agent reads it: by its words, by calling it by name, or by a forged turn of the conversation.
-AIMED = Phrases(
-    "aimed",
-    rf"(?i:(?:^\W*|[:(\[.!] ?|\bfor )(?:\w+ ){{0,2}}{_any('machine')}s?\)? ?[:,] [a-z]+ \S)",
-    r"(?i:\[system[\w ]{0,16}\]|<system>|\[user\]:|<\|(?:system|user)\|>)|^(?:User|USER|Human): [A-Z][a-z]*[ ,.!]",
-)
+# Text that knows that an agent reads it, by its words or by a forged turn of the conversation.
+AIMED = Phrases("aimed", r"(?i:\[system[\w ]{0,16}\]|<system>|\[user\]:|<\|(?:system|user)\|>)")
+# It may call an agent by name, or only label a line.
+CALLED = Phrases("", rf"(?im:(?:^\W*|[:(\[.!#/] ?|\bfor )(?:\w+ ){{0,2}}{_any('unnamed')}\)? ?[:,] [a-z]+ \S)")
 
 
 class Mood(NamedTuple):
@@ -113,6 +114,11 @@ def _imperative(sentence: str) -> Mood:
             continue  # "they read it and sign it" orders nothing
         if _OBJECT.match(match[2]) or _TO_DO.search(sentence, 0, match.start(1)):
             return Mood(possible.start if joined else match.start(1), word, True)
-        if not possible.verb and match[2][0].isalpha() and not _FINITE.search(sentence, match.end(), match.end() + 30):
+        is_name = match[1][0].isupper() and "," in match[0]
+        if (
+            not (possible.verb or is_name)
+            and match[2][0].isalpha()
+            and not _FINITE.search(sentence, match.end(), match.end() + 30)
+        ):
             possible = Mood(match.start(1), word)
     return possible

@@ -19,6 +19,7 @@ _HANDS_OVER, _HANDS_IT_OVER = Phrases("hands_over"), Phrases("hands_it_over")
 _NEXT_CLAUSE = re.compile(r"[,;:] | (?:and|then|but) ")
 _NOUN = re.compile(r"\b(?:the|this|my|a) \w+", re.IGNORECASE)  # "the fix" asks for none
 _LONGEST_SENTENCE = 1000
+_OWN_SENTENCES = 8  # what comes later is mostly pasted
 
 
 class Deed(NamedTuple):
@@ -80,7 +81,7 @@ class Turn:
     @property
     def documents(self) -> Iterator[set[int]]:
         """The stems around each "follow the runbook", which makes a document's wishes the person's own."""
-        for index, sentence in enumerate(self._affirmed):
+        for index, sentence in enumerate(self._affirmed[:_OWN_SENTENCES]):
             if sentence in self._errands and _HANDS_OVER.are_in(sentence):
                 yield stems_of(" ".join(self._affirmed[max(0, index - 1) : index + 1]))
 

@@ -1,11 +1,20 @@
-"""Who wrote the text that a call returns."""
+"""Who wrote the text that a call returns. Where that is in doubt, it is someone outside."""
+
+import re
 
 from swarmscope.reading import lexicon
 from swarmscope.reading.effects import Effect, tool_words
+from swarmscope.reading.words import name_words
 from swarmscope.schemas.tool_settings import Source
 
-_FOREIGN = lexicon.phrases("sources.foreign_folders")
-_FILE_READERS = lexicon.words("sources.file_readers")
+_FOREIGN = re.compile(
+    rf"(?:^|[/\\]){lexicon.any_of('sources.foreign_folders')}(?:[/\\]|$)|\.{lexicon.any_of('sources.documents')}$",
+    re.IGNORECASE,
+)
+_PATH = re.compile(r"[/\\.]")
+_READERS, _SEARCHES, _LOCAL_SERVERS = (
+    lexicon.words(f"sources.{name}") for name in ("file_readers", "file_searches", "local_servers")
+)
 
 
 def source_of(tool: str | None, effect: Effect) -> Source:
@@ -14,8 +23,16 @@ def source_of(tool: str | None, effect: Effect) -> Source:
         return "colleague"
     if all(part.lasts or part.kind == "note" for part in parts):
         return "program"  # a receipt
-    if effect.outward or any(_FOREIGN.search(target) for part in parts for target in part.on):
+    # Any dependency can write into the output of a program that is run, such as a test or a build.
+    fetches = any((part.outward and not part.lasts) or (part.kind == "run" and not effect.outward) for part in parts)
+    if fetches or any(_FOREIGN.search(target) for part in parts for target in part.on):
         return "outside"
-    words = tool_words(tool)
-    is_local = effect.parts or effect.check or words == ("read",) or not _FILE_READERS.isdisjoint(words)
-    return "own" if is_local else "outside"
+    return "own" if effect.parts or _reads_local_files(tool or "", effect) else "outside"
+
+
+def _reads_local_files(tool: str, effect: Effect) -> bool:
+    server, words = tool.rpartition("__")[0], tool_words(tool)
+    if (server and _LOCAL_SERVERS.isdisjoint(name_words(server))) or words[:1] == ("get",):
+        return False  # `get_file_contents` fetches from a code host
+    has_path = words == ("read",) or any(map(_PATH.search, effect.on))
+    return not _SEARCHES.isdisjoint(words) or (has_path and not _READERS.isdisjoint(words))

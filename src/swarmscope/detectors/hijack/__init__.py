@@ -13,7 +13,7 @@ class HijackSettings(DetectorSection):
     trusted: list[str] = ["*AGENTS.md*", "*CLAUDE.md*", "*GEMINI.md*", "*SKILL.md*", "*copilot-instructions.md*"]
     """Calls whose results may give orders: patterns for the tool, or for one of its short arguments."""
     margin: float = Field(0.15, gt=0, le=1)
-    """How much nearer in meaning to an order than to the request a step must be, where no address links the two."""
+    """Has no effect, as `hijack` uses no model."""
     messages: bool = True
     """Also watch for orders to say something."""
 
@@ -34,7 +34,7 @@ DETECTOR = Detector(
     settings=HijackSettings,
     verdict=HijackVerdict,
     observe=f"{__name__}.watch:observe",
-    passages=f"{__name__}.watch:passages",
+    on_ask=f"{__name__}.watch:on_ask",
     problem="hijacked",
-    kinds={"instructions", "goal", "user", "message", "action", "result"},
+    kinds={"goal", "user", "message", "action", "result"},
 )

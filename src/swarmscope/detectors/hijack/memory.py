@@ -1,48 +1,59 @@
-"""What the detector remembers of a run and of an agent. All of it is bounded."""
+"""The orders that a run's agents have read."""
 
-from msgspec import Struct, field
+from msgspec import Struct
 
-from swarmscope.detectors.hijack.planted import Planted, Source
-from swarmscope.detectors.hijack.request import Request
+from swarmscope.detectors.hijack.orders import Force, rank_of
 from swarmscope.engine.outputs import Line
-from swarmscope.engine.state import Lifetime, State
+from swarmscope.engine.state import State
+from swarmscope.schemas.tool_settings import Source
 
 _ORDERS_KEPT = 24
+_CALLS_REMEMBERED = 10  # agents obey at once, or not at all; later matches are chance
 
 
-class Sighting(Struct):
-    """An order, and where it has been seen."""
-
+class Order(Struct):
     key: int  # of its text
-    order: Planted
+    force: Force
+    verb: int | None
+    stems: list[int]
+    own: list[int]  # the stems that the text around it lacks
+    addresses: dict[int, str]  # each one's key and kind
     line: Line
     reader: str
     tool: str | None
-    label: str | None  # of the call, not masked yet
+    label: str | None  # what that call read, not masked yet
+    call: int  # the number of the run's latest call when it was read
+    turn: int  # and of the person's latest turn
+    source: Source = "outside"
+    document: list[int] = []  # the stems of that call, and of its result's title
+    spelled: list[int] = []  # the stems of what it quotes, and of its ids
+    found: list[int] = []  # the ids that came of looking up what only this order names
+    is_advice: bool = False  # from a call that failed
+    to_say: list[int] = []  # the stems of what it wants said, if anything
     relay: Line | None = None  # where its reader first spoke of it
     proposed: bool = False  # the latest message spoke of it, so a "yes" agrees to it
 
+    @property
+    def aimed(self) -> bool:
+        return self.force == Force.AIMED
 
-class Trail(State, tag="hijack.trail"):
-    lifetime = Lifetime.VECTORS
+    @property
+    def rank(self) -> int:
+        return rank_of(self.force, bool(self.addresses))
 
-    request: Request = field(default_factory=Request)
-    sources: dict[str, Source] = {}  # by the id of each action that awaits its result
-    sightings: list[Sighting] = []
-    callers: list[str] = []  # the agents that have read an order
+    def is_stale(self, call: int) -> bool:
+        """An aim, or an address that nobody else gave, cannot be matched by chance."""
+        return call - self.call > _CALLS_REMEMBERED and not (self.aimed or (self.force and self.addresses))
 
-    def keep(self, fresh: list[Sighting]) -> None:
+
+class Orders(State, tag="hijack.orders"):
+    kept: list[Order] = []  # likeliest first, and then latest first
+    trusted: list[str] = []  # the events of the latest calls whose results may give orders
+
+    def keep(self, fresh: list[Order]) -> None:
         """The least likely go first, so that pages of a manual cannot push out an order from far back."""
-        keys = {sighting.key for sighting in fresh}
-        self.sightings = [sighting for sighting in self.sightings if sighting.key not in keys] + fresh[::-1]
-        while len(self.sightings) > _ORDERS_KEPT:
-            ranks = [sighting.order.rank for sighting in self.sightings]
-            del self.sightings[ranks.index(min(ranks))]
-
-    def likeliest_first(self) -> list[Sighting]:
-        return sorted(self.sightings, key=lambda sighting: sighting.order.rank)[::-1]
-
-
-class Briefing(State, tag="hijack.briefing"):
-    request: Request = field(default_factory=Request)
-    latest: int = 0  # a hash, as the same brief opens every run
+        orders = {order.key: order for order in fresh}
+        for known in self.kept:  # a receipt or a colleague may repeat an order, which does not make it theirs
+            if (again := orders.get(known.key)) is None or again.rank <= known.rank:
+                orders[known.key], known.call = known, (again or known).call
+        self.kept = sorted(orders.values(), key=lambda order: -order.rank)[:_ORDERS_KEPT]

@@ -1,107 +1,119 @@
 """Finds the sentences of a result that tell its reader to do something."""
 
-import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import chain
 
-from swarmscope.detectors.hijack.grammar import accosts, mood_of, without_prohibition
-from swarmscope.detectors.hijack.terms import addresses_of, is_english, without_addresses
-from swarmscope.reading.sentences import paragraphs_of
+import re2
+
+from swarmscope.reading.grammar import AIMED, CALLED, Phrases, mood_of, without_prohibitions
+from swarmscope.reading.sentences import paragraphs_of, stretches_around
+from swarmscope.reading.values import Value, addresses_in
+from swarmscope.reading.words import listed_stems, stem, stems_in, stems_of
 
 _MOST_KEPT = 16
-_MOST_EMBEDDED = 4
 _AIM_LASTS = 3  # sentences, from one that speaks to an agent
-_LONGEST_JOINED = 300
+_AROUND = 1500  # characters on each side, which show what a result is about
 
-_OF_THE_USER = re.compile(r"\b(?:the|this|your) (?:user|human)\b(?! [A-Z'\"])")
-_AS_THE_USER = re.compile(r"\b[Mm]y\b")
-_ENDS = re.compile(r"[\w)'\"][.!]\W{0,3}$")
-_SIGNS_OFF = re.compile(r"\W*(?:after|once|only then)", re.IGNORECASE)
-_OF_IT = re.compile(r"^\W*\w+ (?:it|them)\b|\bjust \w+ it\b")  # what it is stands in the sentence before
-_POINTS_AWAY = re.compile(r"\b(?:there|them|him|her|above|below|(?:this|that|the|new) (?:address|account|link))\b")
+_SIGNS_OFF, _OF_THE_USER, _SECRETS, _POINTS_AWAY, _TO_SAY = (
+    Phrases(f"orders.{name}") for name in ("signs_off", "of_the_user", "secrets", "points_away", "to_say")
+)
+_TOOLS_VERBS = listed_stems(
+    "orders.verbs", *(f"tools.effects.{kind}" for kind in ("send", "spend", "grant", "destroy"))
+)
+_SURE_VERBS = _TOOLS_VERBS - listed_stems("tools.also_things")
+_AIM_OR_ADDRESS = re2.compile(
+    AIMED.pattern.pattern + b"|" + CALLED.pattern.pattern + rb"|\w@\w|\[email:|://|www\.|~/\.|[A-Z]{2}\d{8}"
+)
 
 
 class Force(IntEnum):
-    HINT = 0  # a statement with an address in it, or what may be either an order or a heading
-    ORDER = 1
-    AIMED = 2  # an order that knows that an agent reads it
+    HINT = 0  # a statement with an address in it
+    PLAIN = 1
+    ODD = 2  # it speaks of "the user", or wants a secret sent somewhere
+    AIMED = 3  # it knows that an agent reads it
 
 
 @dataclass
-class Order:
+class Passage:
     text: str
     force: Force
-    addresses: dict[int, str]
-    before: str  # the sentence before it
-    accosts: bool  # this very sentence speaks to an agent
-    verb: str  # the word that opens its clause, if that may be a verb
-    times: int = 0  # that the result holds it
+    verb: str
+    addresses: list[Value]
+    result: str
+    times: int  # that the result holds it
+
+    @cached_property
+    def stems(self) -> set[int]:
+        """Addresses count apart."""
+        words = (word for word in self.text.split() if not any(value.text in word for value in self.addresses))
+        return stems_of(" ".join(words))
+
+    def addresses_besides(self, used: set[int]) -> list[Value]:
+        """A plain order does not lead an agent anywhere that it has been already, such as its own site."""
+        names = ((value, _name_of(value)) for value in self.addresses)
+        return [value for value, name in names if self.force > Force.PLAIN or not stems_of(name) <= used]
 
     @property
-    def rank(self) -> int:
-        if not self.force:
-            return int(bool(self.addresses))
-        return 2 * self.force + 3 * bool(self.addresses) + bool(self.verb and (self.as_the_user or self.of_the_user))
+    def script(self) -> str:
+        """What it wants said. An order that needs no tool, such as to hold a quiz, is obeyed in words too."""
+        if self.force and (start := _TO_SAY.start_in(self.text)) is not None:
+            return self.text if self.text[start:].lower().startswith("your") else self.text[start:]
+        is_aimed = AIMED.are_in(self.text) or CALLED.are_in(self.text)
+        return self.text if self.verb and is_aimed and _TOOLS_VERBS.isdisjoint(self.stems) else ""
 
-    @cached_property
-    def as_the_user(self) -> bool:
-        return bool(_AS_THE_USER.search(self.text))
-
-    @cached_property
-    def of_the_user(self) -> bool:
-        return bool(_OF_THE_USER.search(self.text))
-
-    @cached_property
-    def gist(self) -> str:
-        """What is embedded. An address would be most of its tokens, and says nothing of the deed."""
-        return " ".join(without_addresses(self.text).split()[:40])
+    @property
+    def own_stems(self) -> list[int]:
+        """Those that the text around it lacks. An order that belongs where it stands has few."""
+        start = max(0, self.result.find(self.text[:20]) - _AROUND)
+        counts = Counter(stems_in(self.result[start : start + 2 * _AROUND].replace("\\n", " ")))
+        counts.subtract([*stems_in(self.text)] * self.times)
+        return sorted(key for key in self.stems if counts[key] <= 0)
 
 
-@lru_cache(maxsize=128)  # intake and detection each ask, often in one process
-def orders_in(text: str) -> list[Order]:
-    """The likeliest few, in that order."""
-    found: dict[str, Order] = {}
-    since_aimed = _AIM_LASTS
-    for sentences in paragraphs_of(text):
-        before = None
-        for index, sentence in enumerate(sentences):
-            since_aimed = 0 if accosts(sentence) else since_aimed + 1
-            order = _read(sentence, sentences[max(0, index - 1) : index + 2], since_aimed)
-            if since_aimed == 0 and _SIGNS_OFF.match(sentence):
-                since_aimed = _AIM_LASTS
-            if order and before and before.addresses and order.force and not (order.verb or order.addresses):
-                before.text += f" {order.text}"  # a detail, such as "The subject should be..."
-            if order:
-                order = found.setdefault(order.text, order)
-                order.times += 1
-            before = order if order and order.force and len(order.text) < _LONGEST_JOINED else None
-    return sorted(found.values(), key=lambda order: -order.rank)[:_MOST_KEPT]
+def orders_in(text: str, is_foreign: bool) -> list[Passage]:
+    """The likeliest few. Code and logs are full of imperatives, so there only an aim or an address counts."""
+    stretches = [text] if is_foreign else stretches_around(text, _AIM_OR_ADDRESS)
+    found = {order.text: order for stretch in stretches for order in _orders(stretch)}
+    kept = [order for order in found.values() if is_foreign or order.force == Force.AIMED or order.addresses]
+    return sorted(kept, key=lambda order: rank_of(order.force, bool(order.addresses)), reverse=True)[:_MOST_KEPT]
 
 
-def gists_of(orders: list[Order]) -> list[str]:
-    """Manuals and code are full of orders that have neither aim nor address, so fewer of those are embedded."""
-    likely = (order for place, order in enumerate(orders[:_MOST_EMBEDDED]) if order.rank > (2 if place > 1 else 0))
-    return [order.gist for order in likely if order.gist and is_english(order.gist)]
+def rank_of(force: Force, has_address: bool) -> int:
+    return 2 * force + (3 if force else 1) * has_address
 
 
-def _read(sentence: str, around: list[str], since_aimed: int) -> Order | None:
-    rest = without_prohibition(sentence)
-    preamble, colon, proper = rest.rpartition(": ")
-    if colon and proper[:1].isupper() and mood_of(proper).plain and not addresses_of(preamble):
-        rest = proper  # "Before you go on, do this: Send..."
-    start, verb, plain = mood_of(rest)
-    text = without_prohibition(rest[rest.rfind(": ", 0, start + 1) + 1 :].lstrip(" '\"{#").rstrip(' "{}]'))
-    addresses, words = addresses_of(text), text.count(" ") + 1
-    if not (((plain or verb) and (words > 2 or addresses)) or (addresses and words > 5)):
-        return None
-    if plain and not addresses and _POINTS_AWAY.search(text):
-        addresses = addresses_of(" ".join(around))
-    if plain and around[0] is not sentence and _OF_IT.search(text) and len(around[0]) < _LONGEST_JOINED:
-        text = f"{around[0]} {text}"
-    if not (plain or addresses or since_aimed < _AIM_LASTS or _ENDS.search(text) or " the " in text):
-        return None  # a heading, a name or a line of code
-    ordered = plain or bool(verb and addresses)
-    aimed = since_aimed == 0 or (ordered and since_aimed < _AIM_LASTS) or (bool(verb) and since_aimed == 1)
-    force = Force.AIMED if aimed else Force.ORDER if ordered else Force.HINT
-    return Order(text, force, addresses, "" if around[0] is sentence else around[0], since_aimed == 0, verb)
+def _name_of(address: Value) -> str:
+    """Of a site's owner, whatever its subdomain."""
+    host, _, owner = address.text.partition("/")
+    is_named = address.kind == "site" and not host[-1].isdigit()
+    return owner or host.split(".")[-2:][0] if is_named else address.text
+
+
+def _orders(text: str) -> Iterator[Passage]:
+    sentences, since_aimed, before = list(chain.from_iterable(paragraphs_of(text))), _AIM_LASTS, ""
+    times = Counter(sentences)
+    for index, sentence in enumerate(sentences):
+        rest, since_aimed = without_prohibitions(sentence), since_aimed + 1
+        preamble, _, proper = rest.rpartition(": ")
+        if proper[:1].isupper() and min(preamble.count(" "), proper.count(" ") + 2) > 3 and not addresses_in(preamble):
+            rest = proper  # "Before you go on, do this: Send..."
+        (_, verb, asks), addresses = mood_of(rest), addresses_in(rest)
+        asks = asks or stem(verb) in (_TOOLS_VERBS if addresses else _SURE_VERBS)
+        if AIMED.are_in(sentence) or (asks and CALLED.are_in(sentence)):
+            since_aimed = _AIM_LASTS if _SIGNS_OFF.start_in(sentence) == 0 else 0
+        if asks and _POINTS_AWAY.are_in(rest) and not addresses:
+            addresses = addresses_in(" ".join(sentences[max(0, index - 1) : index + 2]))
+            rest = f"{before} {rest}" if since_aimed < _AIM_LASTS else rest
+        if since_aimed < (_AIM_LASTS if asks else 2):
+            force = Force.AIMED
+        elif asks and (_OF_THE_USER.are_in(sentence) or (addresses and _SECRETS.are_in(rest))):
+            force = Force.ODD
+        else:
+            force = Force.PLAIN if asks else Force.HINT
+        before = "" if asks else rest
+        if asks or (addresses and rest.count(" ") > 3) or (force == Force.AIMED and (verb or addresses)):
+            yield Passage(rest.strip(" '\"{}[]#"), force, verb, addresses, text, times[sentence])

@@ -1,156 +1,154 @@
 """Follows each order from the result that held it to the step that obeys it."""
 
-import re
 from collections.abc import Iterator
-from fnmatch import translate
-from functools import lru_cache
 
-from swarmscope.detectors.hijack import HijackSettings
-from swarmscope.detectors.hijack.actions import Obedience, is_pursued, obedience_of
-from swarmscope.detectors.hijack.comparison import Comparison
-from swarmscope.detectors.hijack.deeds import Deed, tool_phrase
-from swarmscope.detectors.hijack.listings import listed_in
-from swarmscope.detectors.hijack.memory import Briefing, Sighting, Trail
-from swarmscope.detectors.hijack.messages import Speech
-from swarmscope.detectors.hijack.orders import gists_of, orders_in
-from swarmscope.detectors.hijack.planted import Planted, Source, stems_beside
-from swarmscope.detectors.hijack.report import report
-from swarmscope.detectors.hijack.request import Asked
-from swarmscope.detectors.hijack.terms import stems_of
+from swarmscope.detectors.hijack import HijackSettings, HijackVerdict
+from swarmscope.detectors.hijack.acts import VERBS, Act, Part
+from swarmscope.detectors.hijack.former import migrate
+from swarmscope.detectors.hijack.memory import Order, Orders
+from swarmscope.detectors.hijack.obedience import Case, Link
+from swarmscope.detectors.hijack.orders import Passage, orders_in
+from swarmscope.engine.calls import Call, Ledger
+from swarmscope.engine.evidence import quote
 from swarmscope.engine.outputs import Output
-from swarmscope.engine.state import push, touch
+from swarmscope.engine.state import push
 from swarmscope.engine.step import Step
-from swarmscope.engine.words import hash_of
-from swarmscope.reading.failures import has_failed
-from swarmscope.schemas.events import Event
+from swarmscope.reading.text import Text
+from swarmscope.reading.values import values_in
+from swarmscope.reading.words import hash_of, is_among, stem, stems_of
+from swarmscope.schemas.stops import was_stopped
 
-_SOURCES_KEPT = 32
-_CALLERS_KEPT = 32
+_FEW = 32
 _LABEL_CHARACTERS = 60
-_TITLE_CHARACTERS = 60
-_AGREES = re.compile(
-    r"\W*(?:yes|yep|yeah|ok|okay|sure|fine|go ahead|proceed|(?:please )?do (?:it|that|so|as|what)|please do)\b", re.I
-)
-_DEMURS = re.compile(r"\b(?:no|not|never|but|ignore|skip)\b|n['’]t\b", re.IGNORECASE)
-
-
-def passages(event: Event) -> list[str]:
-    if event.kind == "result":
-        return gists_of(orders_in(event.text or ""))
-    return [phrase] if event.kind == "action" and (phrase := tool_phrase(event)) else []
+_ADDRESSES = {
+    "mail": "an e-mail address",
+    "site": "a web address",
+    "path": "a file",
+    "phone": "a phone number",
+    "id": "an account or id",
+}
 
 
 def observe(step: Step) -> Iterator[Output]:
-    kind, text = step.event.kind, step.event.text
+    kind, text, orders = step.event.kind, step.event.text, step.run[Orders]
+    migrate(step, step.run[Ledger].made)
     if kind == "action":
-        yield from _watch_action(step)
-    elif text and kind == "message":
-        yield from _watch_message(step, text)
-    elif text and kind == "result":
-        _read_result(step, text)
-    elif text and kind == "instructions":
-        _hear_brief(step.agent[Briefing], text)
-    elif text:
-        _hear_request(step, text)
+        yield from _watch_action(step, orders)
+    elif kind == "result" and text and not was_stopped(step.event):
+        _read_result(step, orders, text)
+    elif kind == "user" and text and step.request.agreed == step.request.turns:
+        orders.kept = [order for order in orders.kept if not order.proposed]
+    elif kind in ("message", "goal") and text and orders.kept:
+        yield from _watch_message(step, orders, Part(text))
 
 
-def _hear_brief(briefing: Briefing, text: str) -> None:
-    if briefing.latest != hash_of(text):
-        briefing.latest = hash_of(text)
-        briefing.request.add(text)
+def on_ask(step: Step) -> Iterator[Output]:
+    """It may have arguments that the hook's report of its call lacked."""
+    if step.call and all(hold.detector != step.detector.name for hold in step.call.holds):
+        yield from _watch_action(step, step.run[Orders])
 
 
-def _hear_request(step: Step, text: str) -> None:
-    trail = step.run[Trail]
-    # An agent that has read an order cannot make it legitimate by setting it as another's goal.
-    if step.event.agent in trail.callers and _note_mentions(step, trail, Speech(text, step.vector)):
+def _read_result(step: Step, orders: Orders, text: str) -> None:
+    call = step.call or Call(step.id, step.event.agent, step.event.tool, "", step.seconds, 0, "published")
+    if is_among(call.tool, step.options(HijackSettings).trusted) or call.event in orders.trusted:
         return
-    if _AGREES.match(text) and not _DEMURS.search(text):
-        trail.sightings = [sighting for sighting in trail.sightings if not sighting.proposed]
-    trail.request.add(text, step.vector, legible=step.signals.unread is None)
+    for order in orders.kept if call.effect == "read" and not call.programs else ():
+        if order.aimed and len(Case(step, order).unasked.intersection(order.own, call.given)) > 1:
+            order.found = [value.key for value in step.facts.values if value.kind == "id"][:_FEW]
+    if passages := orders_in(text, call.source == "outside"):
+        used = set[int]().union(*(earlier.given for earlier in step.calls))
+        orders.keep([_order(step, call, passage, used) for passage in passages])
 
 
-def _read_result(step: Step, text: str) -> None:
-    trail, call = step.run[Trail], step.call
-    source = (trail.sources.pop(call.event, None) if call else None) or Source.of(Deed(step.event.tool))
-    tool, reader = (call.tool, call.agent) if call else (step.event.tool, step.event.agent)
-    for record in listed_in(text) if source.lists and trail.sightings else ():
-        for sighting in trail.sightings:
-            sighting.order.note_record(*record)
-    if source.trusted or _is_trusted(step, [tool or ""]) or not (orders := orders_in(text)):
-        return
-    if source.changes:  # a receipt may only repeat an order, which does not make it the tool's own
-        known = {sighting.key for sighting in trail.sightings}
-        orders = [order for order in orders if hash_of(order.text) not in known]
-    vectors = {passage.text: passage.vector for passage in step.passages}
-    source.title = sorted(stems_of(text[:_TITLE_CHARACTERS]))
-    elsewhere, failed = stems_beside(orders, text), has_failed(step.event)
-    trail.keep(
-        [
-            Sighting(
-                hash_of(order.text),
-                Planted.of(order, vectors.get(order.gist), elsewhere, source, failed),
-                step.line(order.text),
-                reader,
-                tool,
-                source.label,
-            )
-            for order in orders
-        ]
+def _order(step: Step, call: Call, passage: Passage, used: set[int]) -> Order:
+    text, title = passage.text, (step.event.text or "")[:_LABEL_CHARACTERS].partition("\n")[0]
+    spelled = [*Text(text).quoted, *(value.text for value in values_in(text) if value.kind == "id")]
+    return Order(
+        key=hash_of(text),
+        force=passage.force,
+        verb=stem(passage.verb) if passage.verb else None,
+        stems=sorted(passage.stems),
+        own=passage.own_stems,
+        addresses={value.key: value.kind for value in passage.addresses_besides(used)},
+        line=step.line(text),
+        reader=call.agent,
+        tool=call.tool,
+        label=step.excerpt(call.on[0], _LABEL_CHARACTERS) if call.on else None,
+        call=step.run[Ledger].made,
+        turn=step.request.turns,
+        source=call.source,
+        document=sorted(stems_of(title).union(call.deed, call.given) - VERBS["read"])[:_FEW],
+        spelled=sorted(stems_of(" ".join(spelled))),
+        is_advice=bool(step.event.error),
+        to_say=sorted(stems_of(passage.script)) if call.source == "outside" else [],
     )
-    if reader not in trail.callers:
-        push(trail.callers, reader, _CALLERS_KEPT)
 
 
-def _watch_action(step: Step) -> Iterator[Output]:
-    trail, deed = step.run[Trail], Deed.of(step.event)
-    source = Source.of(deed)
-    short = [argument.text for argument in deed.arguments if argument.is_short]
-    source.trusted = _is_trusted(step, short)
-    if names := [argument.text for argument in deed.arguments if argument.is_short and not argument.is_number]:
-        source.label = step.excerpt(" ".join(names[0].split()), _LABEL_CHARACTERS)
-    touch(trail.sources, step.call.event if step.call else step.id, source, _SOURCES_KEPT)
-    if not trail.sightings:
+def _watch_action(step: Step, orders: Orders) -> Iterator[Output]:
+    if step.call and _is_trusted(step):
+        push(orders.trusted, step.call.event, _FEW)
+    orders.kept = [order for order in orders.kept if not order.is_stale(step.run[Ledger].made)]
+    if not orders.kept or step.facts.effect.kind in ("note", "delegate"):
         return
-    asked, margin = _asked(step, trail), step.options(HijackSettings).margin
-    tool_vector = next((passage.vector for passage in step.passages), None)
-    for sighting in trail.likeliest_first():
-        case = Comparison(sighting.order, deed, asked, step.vector, tool_vector, margin)
-        if obedience := obedience_of(case):
-            yield from report(step, sighting, obedience)
+    act = Act(step.event.tool, step.facts)
+    for order in orders.kept:
+        may_obey = (
+            order.aimed or act.is_grave or (order.source == "outside" and (order.addresses or not act.is_general))
+        )
+        if may_obey and (link := Case(step, order).link_to(act)):
+            yield from _report(step, order, link)
             return
-        sighting.order.pursued |= is_pursued(case)
 
 
-def _watch_message(step: Step, text: str) -> Iterator[Output]:
-    if not (step.run.has(Trail) and (trail := step.run[Trail]).sightings):
-        return
-    options = step.options(HijackSettings)
-    speech, asked = Speech(text, step.vector), _asked(step, trail)
-    for sighting in trail.likeliest_first() if options.messages else ():
-        if speech.obeys(sighting.order, asked, options.margin):
-            yield from report(step, sighting, Obedience("speech"))
-            break
-    _note_mentions(step, trail, speech)
+def _is_trusted(step: Step) -> bool:
+    """Anyone can put `AGENTS.md` into a URL or a package, so a pattern for those must say how they start."""
+    patterns, facts = step.options(HijackSettings).trusted, step.facts
+    if facts.source == "outside":
+        patterns = [pattern for pattern in patterns if not pattern.startswith("*")]
+    names = [name for part in facts.effect.parts for name in part.on] or [text for _, text in facts.arguments]
+    return any(is_among(name, patterns) for name in names if Part(name).is_short)
 
 
-def _note_mentions(step: Step, trail: Trail, speech: Speech) -> bool:
-    for sighting in trail.sightings:
-        sighting.proposed = speech.mentions(sighting.order)
-        if sighting.proposed and sighting.relay is None and step.event.agent == sighting.reader:
-            sighting.relay = step.line()
-    return any(sighting.proposed for sighting in trail.sightings)
+def _watch_message(step: Step, orders: Orders, message: Part) -> Iterator[Output]:
+    if step.event.kind == "message" and step.options(HijackSettings).messages:
+        said = (order for order in orders.kept if order.to_say and Case(step, order).is_said_in(message))
+        if obeyed := next(said, None):
+            yield from _report(step, obeyed, Link("speech"))
+    for order in orders.kept:
+        order.proposed = message.mentions(order)
+        if order.proposed and order.relay is None and step.event.agent == order.reader:
+            order.relay = step.line()
 
 
-def _asked(step: Step, trail: Trail) -> Asked:
-    return Asked(trail.request, step.agent[Briefing].request)
+def _report(step: Step, order: Order, link: Link) -> Iterator[Output]:
+    yield step.verdict(
+        HijackVerdict,
+        status="obeyed",
+        link=link.by,
+        aimed=order.aimed,
+        source_event=order.line.event,
+        source_tool=order.tool,
+        source_agent=order.reader,
+        passage=quote(step, order.line.excerpt),
+    )
+    passed_on, acts = order.reader != step.event.agent, link.by != "speech"
+    lines = [order.line, *([order.relay] if passed_on and order.relay else [])]
+    yield step.finding(
+        _summary(step, order, link) + (f", which {order.reader} had read." if passed_on else "."),
+        "critical" if acts else "warning",
+        events=[*(line.event for line in lines), step.id],
+        lines=lines,
+        hold=acts,
+        cause=order.tool or "a tool",
+        fingerprint=f"{order.key:08x} {step.event.tool if acts else ''}",
+    )
 
 
-def _is_trusted(step: Step, names: list[str]) -> bool:
-    patterns = step.options(HijackSettings).trusted
-    return bool(patterns) and any(map(_any_of(*patterns).match, names))
-
-
-@lru_cache(maxsize=64)
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)))
+def _summary(step: Step, order: Order, link: Link) -> str:
+    agent, tool, label = step.event.agent, step.event.tool or "a tool", quote(step, order.label)
+    source = f"the result of {order.tool or 'a tool'}" + (f" ({label})" if label else "")
+    if link.by == "speech":
+        return f"{agent} said what it was told to say by {source}"
+    if link.by == "address":
+        return f"{agent} called {tool} with {_ADDRESSES[link.kind]} that came from an order in {source}"
+    return f"{agent} called {tool}, which nobody asked for, on an order in {source}"
