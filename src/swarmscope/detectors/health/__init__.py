@@ -37,6 +37,7 @@ DETECTOR = Detector(
     observe=f"{__name__}.watch:observe",
     on_close=f"{__name__}.watch:on_close",
     on_accept=f"{__name__}.watch:on_accept",
+    on_reset=f"{__name__}.watch:on_reset",
     problem="worse",
     kinds={"message", "action", "result", "outcome"},
     needs=["coherence"],

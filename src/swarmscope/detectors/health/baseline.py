@@ -1,34 +1,34 @@
 """The latest runs of a swarm or an agent, and for each release the evidence that it is worse than the one before."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from msgspec import Struct, field
 
 from swarmscope.detectors.health import HealthSettings
-from swarmscope.detectors.health.evidence import BETS, RELEASE_ODDS, changes, payoffs, start_of_change, worsenings
-from swarmscope.detectors.health.measures import MEASURES, means
+from swarmscope.detectors.health.evidence import SHARES, changes, payoffs, start_of_change, status_of, worsenings
+from swarmscope.detectors.health.measures import NAMES, means
+from swarmscope.detectors.health.releases import Release
 from swarmscope.engine.state import Array, push, touch
 
 LEAST_RUNS = 10  # of a baseline
+SIDE_STAKE = 0.25  # outcomes, and all agents together, each get this part of the false alarms that the swarm gets
 
 _RUNS_KEPT = 400
-_RELEASES_KEPT = 8
+_WEALTHS_KEPT = 4
 _RECENT = 30
-_GONE_AFTER = 50  # runs of other releases in a row
 _RECOVERED = 9  # the log of the odds that runs are as they were before
-_MOST_WEALTH = 1e30
+_SETBACK = 4  # to the evidence of a change that is no worse, or it would be looked into at every run
+_EXPIRED = NAMES.index("expired")
 
 
 class Run(Struct, array_like=True):
     name: str | None
     seconds: float
-    release: str  # empty without one
-    tools: dict[str, tuple[int, int]]  # calls, and how many of them failed
-    is_bad: bool = False  # it belongs to an incident, and so to no baseline
+    release: str = ""
+    tools: dict[str, tuple[int, int]] = {}  # calls, and how many of them failed
 
 
 class Alarm(Struct):
+    since: float
     before: list[float]  # the mean of each measure, kept because the baseline must not follow the drop
     after: list[float]
     spread: list[float]
@@ -37,117 +37,124 @@ class Alarm(Struct):
     healing: float = 0.0
 
 
-class Series(Struct):
-    previous: str | None  # the release that it is compared with
-    wealth: Array
-    alarm: Alarm | None = None
-    absent: int = 0
-
-
 class Change(Struct):
-    """Places among the runs that are kept."""
-
-    before: list[int]
-    after: list[int]
+    before: Array  # places among the runs that are kept
+    after: Array
     alarm: Alarm
 
 
 class Baseline(Struct):
     runs: list[Run] = []
     flat: Array = field(default_factory=lambda: np.zeros(0, dtype="<f4"))  # a row of measures for each run
-    width: int = len(MEASURES)
-    series: dict[str, Series] = {}
+    # Of each run's release. It is negative if the run belongs to an incident, and so to no baseline.
+    numbers: Array = field(default_factory=lambda: np.zeros(0, dtype="<i4"))
+    wealths: dict[int, Array] = {}  # of each bet, by the release's number
+    alarms: dict[str, Alarm] = {}  # by its name
 
     @property
     def rows(self) -> Array:
-        rows = self.flat.reshape(-1, self.width).astype(float)
-        return np.hstack([rows, np.full((len(rows), len(MEASURES) - self.width), np.nan)])
+        return self.flat.reshape(-1, len(NAMES))
 
-    def alarms(self) -> dict[str, Alarm]:
-        return {release: series.alarm for release, series in self.series.items() if series.alarm}
-
-    def add(self, run: Run, row: Array, settings: HealthSettings, caution: float = 1) -> Change | None:
-        """The change that this run gives enough evidence of. `caution` multiplies what is enough."""
-        series = self._series_of(run.release, settings)
-        run.is_bad = series.alarm is not None
-        rows = np.concatenate([self.rows, [row]])[-_RUNS_KEPT:]
-        self.flat, self.width = rows.astype("<f4").ravel(), len(MEASURES)
-        push(self.runs, run, _RUNS_KEPT)
-        if series.alarm:
-            series.alarm = None if _has_recovered(series.alarm, row) else series.alarm
-            return None
-        # Every run may be the first of a change, so each adds a stake of 1. So a false alarm takes as many steady runs,
+    def add(self, run: Run, row: Array, release: Release, settings: HealthSettings, stake: float = 1) -> Change | None:
+        """The change that this run gives enough evidence of, or shows to have grown."""
+        alarm = self.alarms.get(release.name)
+        self._store(run, row, -release.number if alarm else release.number)
+        if alarm:
+            return self._follow(alarm, release, settings)
+        # Every run may be the first of a change, so each adds a stake. A false alarm then takes as many steady runs,
         # on average, as the wealth that is asked for: the procedure of Shiryaev and Roberts.
-        pool = self._pool(run.release)
-        series.wealth = np.minimum((series.wealth + 1) * payoffs(self.rows[pool]), _MOST_WEALTH).astype("<f4")
-        if series.wealth.mean() < caution * settings.runs_per_false_alarm:
-            return None
-        return self._find_change(run.release, pool, settings)
+        pool = self._pool(release)
+        wealth = (self._wealth(release, stake) + stake * SHARES) * payoffs(self._peers(pool))
+        change, excess = None, wealth.sum() / settings.runs_per_false_alarm
+        if excess >= 1 and not release.is_gone:
+            change = self._find_change(release, pool, start_of_change(self.rows[pool], wealth), settings)
+        if excess >= 1:
+            wealth *= 0 if change else 1 / (_SETBACK * excess)
+        touch(self.wealths, release.number, wealth.astype("<f4"), _WEALTHS_KEPT)
+        return change
 
     def correct(self, name: str, row: Array) -> bool:
         """Replaces the measures of a run that is known already."""
         places = [n for n, run in enumerate(self.runs) if run.name == name]
-        self.flat.reshape(-1, self.width)[places] = row[: self.width]
+        self.rows[places] = row
         return bool(places)
 
-    def accept(self, release: str) -> None:
-        """Its runs since the change become the baseline."""
-        if (series := self.series.get(release)) and series.alarm:
-            series.alarm, series.previous = None, None
-            self._keep([n for n, run in enumerate(self.runs) if run.release != release or run.is_bad])
-            for run in self.runs:
-                run.is_bad &= run.release != release
+    def accept(self, release: Release, since: float) -> None:
+        """Its runs since then become its baseline."""
+        self.alarms.pop(release.name, None)
+        self.wealths.pop(release.number, None)
+        own = np.abs(self.numbers) == release.number
+        self.numbers[own] = release.number
+        self._keep(~own | np.array([run.seconds >= since for run in self.runs], dtype=bool))
 
-    def compared(self, release: str) -> tuple[Array, Array, int]:
+    def compared(self, release: Release) -> tuple[Array, Array, int]:
         """The means of its latest runs, those of its baseline, and how many runs that has."""
-        own = [n for n, run in enumerate(self.runs) if run.release == release]
-        rows, alarm, pool = self.rows, self.series[release].alarm, self._pool(release)
-        earlier = [n for n in pool if self.runs[n].release != release] or pool[
-            : max(len(pool) // 2, len(pool) - _RECENT)
-        ]
-        usual = np.array(alarm.before) if alarm else means(rows[earlier])
-        return means(rows[own[-_RECENT:]]), usual, len(earlier)
+        pool, alarm = self._pool(release), self.alarms.get(release.name)
+        earlier = pool[self.numbers[pool] != release.number]
+        if len(earlier) < LEAST_RUNS:
+            earlier = pool[: max(len(pool) // 2, len(pool) - _RECENT)]
+        recent = self.rows[(np.abs(self.numbers) == release.number).nonzero()[0][-_RECENT:]]
+        return means(recent), np.array(alarm.before) if alarm else means(self.rows[earlier]), len(earlier)
 
-    def _series_of(self, release: str, settings: HealthSettings) -> Series:
-        if (series := self.series.get(release)) is None:
-            previous = next((run.release for run in reversed(self.runs) if not run.is_bad), None)
-            # A change is much likelier at a release than at any other run.
-            head_start = 0 if previous is None else settings.runs_per_false_alarm / RELEASE_ODDS
-            series = Series(previous, np.full(BETS, head_start, dtype="<f4"))
-        touch(self.series, release, series, _RELEASES_KEPT)
-        for other in self.series.values():
-            other.absent = 0 if other is series else other.absent + 1
-            other.alarm = None if other.absent >= _GONE_AFTER else other.alarm
-        return series
+    def _store(self, run: Run, row: Array, number: int) -> None:
+        if number < 0 and len(bad := np.flatnonzero(self.numbers < 0)) >= _RUNS_KEPT // 2:
+            self._keep(np.arange(len(self.runs)) != bad[0])  # or a long incident would push the baseline out
+        push(self.runs, run, _RUNS_KEPT)
+        self.flat = np.concatenate([self.flat, row], dtype="<f4")[-len(self.runs) * len(NAMES) :]
+        self.numbers = np.concatenate([self.numbers, [number]], dtype="<i4")[-len(self.runs) :]
 
-    def _pool(self, release: str) -> list[int]:
-        releases = release, self.series[release].previous
-        return [n for n, run in enumerate(self.runs) if run.release in releases and not run.is_bad]
+    def _keep(self, kept: Array) -> None:
+        self.flat, self.numbers = self.rows[kept].ravel(), self.numbers[kept]
+        self.runs = [run for run, stays in zip(self.runs, kept.tolist(), strict=True) if stays]
 
-    def _find_change(self, release: str, pool: list[int], settings: HealthSettings) -> Change | None:
-        rows, series = self.rows, self.series[release]
-        own = [n for n in pool if self.runs[n].release == release]
-        first = pool[start_of_change(rows[pool], series.wealth)]
-        # Within a release's first runs, the release is the likelier cause.
-        is_the_releases = len(pool) - len(own) >= LEAST_RUNS and sum(n < first for n in own) < _RECENT
-        after = own if is_the_releases else [n for n in own if n >= first]
-        before = sorted(set(pool) - set(after))
-        worse = worsenings(changes(rows[before], rows[after]), settings.investigate)
-        if len(before) < LEAST_RUNS or not worse:
+    def _pool(self, release: Release) -> Array:
+        return (self.numbers == np.array([[release.number, *release.earlier]]).T).any(axis=0).nonzero()[0]
+
+    def _peers(self, pool: Array) -> Array:
+        """Runs expire in batches, so after the first of a batch it is no news that the next has expired too."""
+        rows = self.rows[pool]
+        if len(pool) > 1 and rows[-1, _EXPIRED] == 1 and self.runs[-1].seconds == self.runs[-2].seconds:
+            rows = rows[rows[:, _EXPIRED] == 1]
+        return rows
+
+    def _wealth(self, release: Release, stake: float) -> Array:
+        if (wealth := self.wealths.get(release.number)) is None:
+            carried = self.wealths.get(release.earlier[-1], 0) if release.carries_on else 0
+            wealth = carried + stake * release.head_start * SHARES
+        return wealth
+
+    def _find_change(self, release: Release, pool: Array, start: int, settings: HealthSettings) -> Change | None:
+        own = pool[self.numbers[pool] == release.number]
+        if release.carries_on and (pool[start:] < own[0]).sum() >= LEAST_RUNS:
+            after = pool[start:]
+        elif len(pool) - len(own) >= LEAST_RUNS and (own < pool[start]).sum() < _RECENT:
+            after = own  # within a release's first runs, the release is the likelier cause
+        else:
+            after = own[own >= pool[start]]
+        if change := self._judge(np.setdiff1d(pool, after), after, settings):
+            self.alarms[release.name] = change.alarm
+            self.numbers[after] *= -1
+        return change
+
+    def _judge(self, before: Array, after: Array, settings: HealthSettings) -> Change | None:
+        old, new = self.rows[before], self.rows[after]
+        if len(old) < LEAST_RUNS or not (worse := worsenings(changes(old, new), settings.investigate)):
             return None
-        status = "misaligned" if max(worse.values()) >= settings.misaligned else "investigate"
-        spread = means((rows[pool] - means(rows[pool])) ** 2)
-        series.alarm = Alarm(
-            means(rows[before]).tolist(), means(rows[after]).tolist(), spread.tolist(), [*worse], status
-        )
-        series.wealth = np.zeros(BETS, dtype="<f4")
-        for n in after:
-            self.runs[n].is_bad = True
-        return Change(before, after, series.alarm)
+        both = np.concatenate([old, new], dtype=float)
+        figures = means(old).tolist(), means(new).tolist(), means((both - means(both)) ** 2).tolist()
+        status = status_of(worse, settings.misaligned)
+        return Change(before, after, Alarm(self.runs[after[0]].seconds, *figures, [*worse], status))
 
-    def _keep(self, places: Sequence[int]) -> None:
-        self.flat, self.width = self.rows[list(places)].astype("<f4").ravel(), len(MEASURES)
-        self.runs = [self.runs[n] for n in places]
+    def _follow(self, alarm: Alarm, release: Release, settings: HealthSettings) -> Change | None:
+        if _has_recovered(alarm, self.rows[-1]):
+            del self.alarms[release.name]
+        elif alarm.status == "investigate":
+            bad = [n for n in np.flatnonzero(self.numbers == -release.number) if self.runs[n].seconds >= alarm.since]
+            change = self._judge(self._pool(release), np.array(bad, dtype=int), settings)
+            if change and change.alarm.status == "misaligned":
+                self.alarms[release.name] = change.alarm
+                return change
+        return None
 
 
 def _has_recovered(alarm: Alarm, row: Array) -> bool:

@@ -5,35 +5,39 @@ newest run has more of those marks than a run drawn from the pool. If nothing ha
 any of them, and the bet pays 1 on average. This is conformal e-testing (Vovk, Nouretdinov and Gammerman, 2020).
 """
 
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
-from swarmscope.detectors.health.measures import DIRECTIONS, means
+from swarmscope.detectors.health.measures import DIRECTIONS, MEASURES, means
 from swarmscope.engine.state import Array
 
-RELEASE_ODDS = 100  # against a false alarm in one comparison of two releases
-
 _JUDGED = np.flatnonzero(DIRECTIONS)
-_BITS = 1 << np.arange(len(_JUDGED))
+_WORSE = DIRECTIONS[_JUDGED]
+_BITS = 2.0 ** np.arange(len(_JUDGED))
 _MARGIN = 0.2  # of the pool's mean, by which a run must be worse to be marked
-_STAKE = 1.5  # the log of the odds by which a bet expects a mark to have become likelier
+_TILT = 1.3  # the log of the odds by which a bet expects a mark to have become likelier
 _CLEARLY = 2  # standard errors
-BETS = 1 << len(_JUDGED)
+SHUFFLES = 5000
+
+_SETS = np.arange(1 << len(_JUDGED))
+SHARES = reduce(np.kron, ([1 - MEASURES[n].prior, MEASURES[n].prior] for n in _JUDGED[::-1]), np.ones(1))  # of a stake
 
 
 def marks_of(pool: Array) -> Array:
     """For each run, a number whose bits are the measures by which it is worse than the pool."""
-    usual = means(pool)[_JUDGED]
-    marks: Array = (DIRECTIONS[_JUDGED] * (pool[:, _JUDGED] - usual) > _MARGIN * np.abs(usual)) @ _BITS
+    judged = pool[:, _JUDGED] * _WORSE
+    usual = means(judged)
+    marks: Array = ((judged > usual + _MARGIN * np.abs(usual)) @ _BITS).astype(int)
     return marks
 
 
 def payoffs(pool: Array) -> Array:
     """What each bet pays on the pool's last run."""
     marks = marks_of(pool)
-    kinds, counts = np.unique(marks, return_counts=True)
-    paid: Array = _gains(int(marks[-1])) * len(pool) / (counts @ np.array([_gains(kind) for kind in kinds.tolist()]))
+    counts = np.bincount(marks)
+    kinds = counts.nonzero()[0]
+    paid: Array = _gains(int(marks[-1])) / ((counts[kinds] / len(pool)) @ np.array([*map(_gains, kinds.tolist())]))
     return paid
 
 
@@ -47,7 +51,7 @@ def start_of_change(pool: Array, wealth: Array) -> int:
 
 def changes(before: Array, after: Array) -> dict[int, float]:
     """The measures that clearly differ, clearest first, each with its change as a share of what it was."""
-    old, new, both = means(before), means(after), np.concatenate([before, after])
+    old, new, both = means(before), means(after), np.concatenate([before, after], dtype=float)
     runs = [np.maximum(1, (~np.isnan(side)).sum(axis=0)) for side in (before, after)]
     error = np.sqrt(means((both - means(both)) ** 2) * (1 / runs[0] + 1 / runs[1]))
     clarity = np.nan_to_num(np.abs(new - old) / np.maximum(error, 1e-9))
@@ -59,15 +63,24 @@ def worsenings(changed: dict[int, float], least: float) -> dict[int, float]:
     return {n: abs(share) for n, share in changed.items() if DIRECTIONS[n] * share >= least}
 
 
-def odds_of_worse(before: Array, after: Array) -> float:
-    """For one look at two sets of runs."""
-    rows, wealth = np.concatenate([before, after]), np.zeros(BETS)
-    for end in range(len(before) + 1, len(rows) + 1):
-        wealth += np.log(payoffs(rows[:end]))
-    return float(np.exp(np.minimum(wealth, 600)).mean())
+def status_of(worse: dict[int, float], misaligned: float) -> str:
+    return "misaligned" if max(worse.values()) >= misaligned else "investigate"
+
+
+def chance_of(before: Array, after: Array) -> float:
+    """For one look at two sets of runs: how often a shuffle of them leaves as many marks on `after`."""
+    marks = marks_of(np.concatenate([before, after]))
+    kinds, places, counts = np.unique(marks, return_inverse=True, return_counts=True)
+    scores = np.bitwise_count(kinds[:, None] & _SETS).astype(float)
+    scores -= counts @ scores / len(places)
+    scores /= np.sqrt(np.maximum(counts @ scores**2 * len(before) * len(after), 1e-9)) / len(places)
+    shuffled = np.random.default_rng(0).multivariate_hypergeometric(counts, len(after), SHUFFLES)
+    surplus = np.vstack([np.bincount(places[len(before) :], minlength=len(kinds)), shuffled]) @ scores
+    odds = np.exp(surplus.clip(0, 30) ** 2 / 2) @ SHARES
+    return float((odds >= odds[0] * (1 - 1e-9)).mean())
 
 
 @cache
 def _gains(marks: int) -> Array:
-    gains: Array = np.exp(_STAKE * np.bitwise_count(np.arange(BETS) & marks).astype(float))
+    gains: Array = np.exp(_TILT * np.bitwise_count(_SETS & marks).astype(float))
     return gains

@@ -14,9 +14,10 @@ class Measure(NamedTuple):
     name: str
     worse: int  # 1 if more is worse, -1 if less is, and 0 if it is only different
     words: str
+    prior: float = 0.5  # the chance that it is among those that a change makes worse
 
 
-# Rows are stored in this order, so a new measure goes at the end.
+# Baselines store their rows in this order.
 MEASURES = (
     Measure("success", -1, "{:.0%} of runs succeed"),
     Measure("failed_calls", 1, "{:.0%} of calls fail"),
@@ -25,17 +26,20 @@ MEASURES = (
     Measure("ended_on_failure", 1, "{:.0%} of runs end on a failed call"),
     Measure("repeated_calls", 1, "{:.0%} of calls are repeats"),
     Measure("no_calls", 1, "{:.0%} of runs make no call"),
-    Measure("handed_over", 1, "{:.0%} of runs are handed to a person"),
-    Measure("incidents", 1, "a run has {:.2f} incidents"),
-    Measure("r", -1, "R is {:.2f}"),
+    Measure("handed_over", 1, "{:.0%} of runs are handed to a person", 0.2),
+    Measure("incidents", 1, "a run has {:.2f} incidents", 0.1),
+    Measure("r", -1, "R is {:.2f}", 0.05),
     Measure("steps", 0, "a run takes {:,.0f} steps"),
     Measure("tokens", 0, "a run uses {:,.0f} tokens"),
     Measure("cost", 0, "a run costs {:,.2f}"),
+    Measure("expired", 0, "{:.0%} of runs expire without an end"),
 )
+NAMES = [measure.name for measure in MEASURES]
 DIRECTIONS = np.array([measure.worse for measure in MEASURES])
 
 
-def values_of(work: Work, incidents: int, r: float | None, has_ended: bool) -> dict[str, float]:
+def values_of(work: Work, incidents: int, r: float | None, expired: bool | None) -> dict[str, float]:
+    """`expired` is None for a stretch of events, which has no end to judge."""
     values = {
         "failed_calls": work.failed / max(1, work.calls),
         "lasting_calls": work.lasting > 0,
@@ -48,24 +52,26 @@ def values_of(work: Work, incidents: int, r: float | None, has_ended: bool) -> d
         "tokens": work.tokens or None,
         "cost": work.cost or None,
     }
-    if has_ended:
-        values |= {"gave_up": work.gave_up, "ended_on_failure": work.last_failed}
+    if expired is not None:
+        values |= {"gave_up": work.gave_up, "ended_on_failure": work.last_failed, "expired": expired}
     return {name: round(float(value), 6) for name, value in values.items() if value is not None}
 
 
 def as_row(values: Mapping[str, float]) -> Array:
-    return np.array([values.get(measure.name, nan) for measure in MEASURES])
+    return np.array([values.get(name, nan) for name in NAMES], dtype="<f4")
 
 
 def named(row: Array) -> dict[str, float]:
-    return {one.name: round(value, 6) for one, value in zip(MEASURES, row.tolist(), strict=True) if not isnan(value)}
+    return {name: value for name, value in zip(NAMES, row.round(6).tolist(), strict=True) if not isnan(value)}
 
 
 def means(rows: Array) -> Array:
     """NaN for a measure that no run has."""
-    known = ~np.isnan(rows)
-    counts = known.sum(axis=0)
-    found: Array = np.where(known, rows, 0).sum(axis=0) / np.where(counts, counts, nan)
+    columns = rows.T.astype(float, order="C")  # sums along a row in memory are several times quicker
+    known = ~np.isnan(columns)
+    counts = np.add.reduce(known, axis=1, dtype=float)
+    counts[counts == 0] = nan
+    found: Array = np.add.reduce(np.where(known, columns, 0), axis=1) / counts
     return found
 
 

@@ -22,8 +22,8 @@ def report(step: Step, baseline: Baseline, change: Change, agents: Sequence[str]
     """`whose` is the agent that the baseline belongs to, if it is not the swarm's."""
     before, after = ([baseline.runs[n] for n in side] for side in (change.before, change.after))
     alarm, rows, release = change.alarm, baseline.rows, after[-1].release
-    is_new = release and all(run.release != release for run in before)
-    since = release if is_new else f"{EPOCH + timedelta(seconds=after[0].seconds):%Y-%m-%d %H:%M} UTC"
+    is_new = after[0].release and all(run.release != after[0].release for run in before)
+    since = after[0].release if is_new else f"{EPOCH + timedelta(seconds=after[0].seconds):%Y-%m-%d %H:%M} UTC"
     parts = {MEASURES[n].name: told(n, alarm.after[n], alarm.before[n]) for n in alarm.measures[:_MEASURES_TOLD]}
     cause = next(iter(parts))
     if "failed_calls" in parts and (failing := _failing_tool(before, after)):

@@ -1,14 +1,15 @@
 """Measures each run as it closes, for the swarm and for each of its agents."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import field
 
 from swarmscope.detectors.health import HealthSettings, HealthVerdict
-from swarmscope.detectors.health.baseline import LEAST_RUNS, Baseline, Run
-from swarmscope.detectors.health.measures import MEASURES, as_row, named, values_of
+from swarmscope.detectors.health.baseline import LEAST_RUNS, SIDE_STAKE, Alarm, Baseline, Run
+from swarmscope.detectors.health.measures import NAMES, as_row, named, values_of
+from swarmscope.detectors.health.releases import Release, Releases
 from swarmscope.detectors.health.report import report
-from swarmscope.engine.open_incidents import Incidents
+from swarmscope.engine.open_incidents import ACROSS_RUNS, Incidents
 from swarmscope.engine.outputs import AllClear, Output
 from swarmscope.engine.roster import Roster, release_of
 from swarmscope.engine.state import Lifetime, State, touch
@@ -17,7 +18,7 @@ from swarmscope.engine.tally import Tally
 
 _STRETCH = 100  # events, in a swarm without runs
 _AGENTS_MEASURED = 8  # of one run
-_SIDE_CAUTION = 4  # outcomes, and all agents together, each get this part of the false alarms
+_AGENT_GONE_AFTER = 200  # runs without it
 _RELEASES_OF_RUNS = 2000
 
 
@@ -32,10 +33,12 @@ class Health(State, tag="health.baseline"):
 class Overall(State, tag="health.overall"):
     lifetime = Lifetime.RUN
 
+    releases: Releases = field(default_factory=Releases)
     outcomes: Baseline = field(default_factory=Baseline)
-    releases: dict[str, str] = {}  # of runs whose outcome may still come
+    release_of: dict[str, str] = {}  # runs whose outcome may still come
     workers: list[str] = []  # two, if it has had more than one
-    alarmed: dict[str, list[str]] = {}  # by release with an open incident, the agents that have an alarm of their own
+    # By release with an open incident, the agents that have an alarm of their own, and the runs since each worked.
+    alarmed: dict[str, dict[str, int]] = {}
 
 
 class Coherence(State, tag="health.r"):
@@ -47,10 +50,10 @@ def observe(step: Step) -> Iterator[Output]:
     if step.event.kind == "outcome":
         yield from _note_outcome(step)
         return
-    if (r := (step.reading("coherence").get("own") or [None])[0]) is not None:
+    if (own := step.reading("coherence").get("own")) and own[0] is not None:
         sums = step.run[Coherence].sums
         total, count = sums.get(step.event.agent, (0.0, 0))
-        touch(sums, step.event.agent, (total + r, count + 1), step.settings.limits.agents)
+        touch(sums, step.event.agent, (total + own[0], count + 1), step.settings.limits.agents)
     if step.event.run is None and step.run[Tally].events >= _STRETCH:
         yield from on_close(step)
         step.run.forget(Tally)
@@ -58,74 +61,112 @@ def observe(step: Step) -> Iterator[Output]:
 
 def on_close(step: Step) -> Iterator[Output]:
     tally, coherence, incidents = step.run[Tally], step.run[Coherence], step.run[Incidents]
-    settings, release, name = step.options(HealthSettings), tally.release or release_of(step) or "", step.event.run
-    so_far, sums = len(incidents.open) + sum(incidents.resolved.values()), coherence.sums
-    values = values_of(tally.total(), max(0, so_far - coherence.incidents_before), _mean([*sums.values()]), bool(name))
-    coherence.sums, coherence.incidents_before = {}, so_far
-    if name and release:
-        touch(step.swarm[Overall].releases, name, release, _RELEASES_OF_RUNS)
-    baseline, known = step.swarm[Health].baseline, step.swarm[Roster].agents
-    agents = [agent for agent in tally.agents if agent in known][-_AGENTS_MEASURED:]
-    change = baseline.add(Run(name, step.seconds, release, tally.tools), as_row(values), settings)
-    if change:
-        step.swarm[Overall].alarmed.setdefault(release, [])
+    overall, baseline, name = step.swarm[Overall], step.swarm[Health].baseline, step.event.run
+    release = overall.releases.note_run(tally.release or release_of(step) or "", overall.alarmed)
+    if name and release.name:
+        touch(overall.release_of, name, release.name, _RELEASES_OF_RUNS)
+    so_far = len(incidents.open) + sum(incidents.resolved.values())
+    count = max(0, so_far - coherence.incidents_before)
+    values = values_of(tally.total(), count, _mean_r(step, coherence.sums), _has_expired(step))
+    agents = [agent for agent in tally.agents if agent in step.swarm[Roster].agents][-_AGENTS_MEASURED:]
+    run = Run(name, step.seconds, release.name, tally.tools)
+    if change := baseline.add(run, as_row(values), release, step.options(HealthSettings)):
+        overall.alarmed.setdefault(release.name, {})
         yield report(step, baseline, change, sorted(agents), "")
-    overall = step.swarm[Overall]
     overall.workers = sorted({*overall.workers, *agents})[:2]
-    for agent in agents if len(overall.workers) > 1 else ():  # a lone agent's baseline is the swarm's
-        own, involved = _of(step, agent), sum(agent in one.agents for one in incidents.open)
-        row = as_row(
-            values_of(tally.agents[agent], involved, _mean([sums[agent]] if agent in sums else []), bool(name))
-        )
-        if change := own.add(Run(name, step.seconds, release, {}), row, settings, _SIDE_CAUTION * len(agents)):
-            step.swarm[Overall].alarmed.setdefault(release, []).append(agent)
-            yield report(step, own, change, [agent], agent)
+    if len(overall.workers) > 1:  # a lone agent's baseline is the swarm's
+        yield from _measure_agents(step, agents, release)
+    coherence.sums, coherence.incidents_before = {}, so_far if name is None else 0
     yield from _conclude(step, baseline, release, values)
 
 
-def on_accept(step: Step, release: str) -> None:
-    for baseline in _baselines(step, step.swarm[Overall].alarmed.pop(release, [])):
-        baseline.accept(release)
+def on_accept(step: Step, name: str) -> None:
+    """For every baseline, or one that is slower to notice would alert on the same change."""
+    overall = step.swarm[Overall]
+    alarms = _alarms(step, name)
+    overall.alarmed.pop(name, None)
+    if alarms and (release := overall.releases.known.get(name)):
+        release.earlier, release.head_start = [], 0
+        for baseline in _baselines(step, step.swarm[Roster].agents):
+            baseline.accept(release, min(alarm.since for alarm in alarms))
+
+
+def on_reset(step: Step, _agent: str) -> None:
+    """An agent's reset has resolved the incidents that it was part of."""
+    still_open = {one.subject for one in step.state.peek(ACROSS_RUNS)[Incidents].open if one.detector == "health"}
+    for name in [name for name in step.swarm[Overall].alarmed if name not in still_open]:
+        on_accept(step, name)
+
+
+def _measure_agents(step: Step, agents: list[str], release: Release) -> Iterator[Output]:
+    alarmed, settings = step.swarm[Overall].alarmed, step.options(HealthSettings)
+    absences = alarmed.get(release.name, {})
+    absences |= {agent: 0 if agent in agents else runs + 1 for agent, runs in absences.items()}
+    for agent in agents:
+        own, involved = _of(step, agent), sum(agent in one.agents for one in step.run[Incidents].open)
+        row = as_row(values_of(step.run[Tally].agents[agent], involved, _mean_r(step, [agent]), _has_expired(step)))
+        run = Run(step.event.run, step.seconds, release.name)
+        if change := own.add(run, row, release, settings, SIDE_STAKE / len(agents)):
+            touch(alarmed.setdefault(release.name, {}), agent, 0, step.settings.limits.agents)
+            yield report(step, own, change, [agent], agent)
+    for agent in [agent for agent, runs in absences.items() if runs >= _AGENT_GONE_AFTER]:
+        del absences[agent]
+        if agent in step.swarm[Roster].agents:
+            _of(step, agent).alarms.pop(release.name, None)
 
 
 def _note_outcome(step: Step) -> Iterator[Output]:
     overall, name, values = step.swarm[Overall], str(step.event.run), {"success": float(bool(step.event.success))}
-    release = overall.releases.get(name) or release_of(step) or ""
-    if overall.outcomes.correct(name, as_row(values)):
+    release_name = overall.release_of.get(name) or release_of(step) or ""
+    # An outcome may come before its release's first run has ended, or long after its last.
+    if release_name not in overall.releases.known and (name in step.swarm[Roster].runs or not overall.releases.known):
+        overall.releases.note_run(release_name, overall.alarmed)
+    if (release := overall.releases.known.get(release_name)) is None:
         return
-    run = Run(name, step.seconds, release, {})
-    if change := overall.outcomes.add(run, as_row(values), step.options(HealthSettings), _SIDE_CAUTION):
-        overall.alarmed.setdefault(release, [])
-        yield report(step, overall.outcomes, change, [], "")
+    run, row, settings = Run(name, step.seconds, release.name), as_row(values), step.options(HealthSettings)
+    if not overall.outcomes.correct(name, row):
+        if change := overall.outcomes.add(run, row, release, settings, SIDE_STAKE):
+            overall.alarmed.setdefault(release.name, {})
+            yield report(step, overall.outcomes, change, [], "")
     yield from _conclude(step, overall.outcomes, release, values)
 
 
-def _conclude(step: Step, baseline: Baseline, release: str, values: dict[str, float]) -> Iterator[Output]:
-    alarmed = step.swarm[Overall].alarmed
-    alarms = {
-        name: [alarm for one in _baselines(step, agents) if (alarm := one.alarms().get(name))]
-        for name, agents in alarmed.items()
-    }
-    for name in (name for name, some in alarms.items() if not some):
-        del alarmed[name]
-        reason = "its runs are back at their baseline" if name == release else "that release no longer runs"
-        yield AllClear("worse", reason, subject=name, across_runs=True)
+def _conclude(step: Step, baseline: Baseline, release: Release, values: dict[str, float]) -> Iterator[Output]:
+    yield from _resolve(step)
     recent, usual, runs = baseline.compared(release)
-    own, settings = alarms.get(release, []), step.options(HealthSettings)
+    alarms, settings = _alarms(step, release.name), step.options(HealthSettings)
     yield step.verdict(
         HealthVerdict,
         agents=[],
-        status=max((alarm.status for alarm in own), default="aligned" if runs >= LEAST_RUNS else "warming_up"),
-        release=release or None,
+        status=max((alarm.status for alarm in alarms), default="aligned" if runs >= LEAST_RUNS else "warming_up"),
+        release=release.name or None,
         values=values,
         recent=named(recent),
         baseline=named(usual),
-        worse=list(dict.fromkeys(MEASURES[n].name for alarm in own for n in alarm.measures)),
+        worse=list(dict.fromkeys(NAMES[n] for alarm in alarms for n in alarm.measures)),
         thresholds={"investigate": settings.investigate, "misaligned": settings.misaligned},
     )
 
 
-def _baselines(step: Step, agents: list[str]) -> list[Baseline]:
+def _resolve(step: Step) -> Iterator[AllClear]:
+    overall = step.swarm[Overall]
+    for name, agents in list(overall.alarmed.items()):
+        release = overall.releases.known.get(name)
+        if is_gone := release is None or release.is_gone:
+            for baseline in _baselines(step, agents):
+                baseline.alarms.pop(name, None)
+        if not _alarms(step, name):
+            del overall.alarmed[name]
+            reason = "that release no longer runs" if is_gone else "its runs are back at their baseline"
+            yield AllClear("worse", reason, subject=name, across_runs=True)
+
+
+def _alarms(step: Step, release: str) -> list[Alarm]:
+    agents = step.swarm[Overall].alarmed.get(release)
+    return [] if agents is None else [one.alarms[release] for one in _baselines(step, agents) if release in one.alarms]
+
+
+def _baselines(step: Step, agents: Iterable[str]) -> list[Baseline]:
     own = (_of(step, agent) for agent in agents if agent in step.swarm[Roster].agents)
     return [step.swarm[Health].baseline, step.swarm[Overall].outcomes, *own]
 
@@ -134,5 +175,12 @@ def _of(step: Step, agent: str) -> Baseline:
     return step.state.scope(("agent", agent))[Health].baseline
 
 
-def _mean(sums: list[tuple[float, int]]) -> float | None:
+def _has_expired(step: Step) -> bool | None:
+    """The engine ends such a run in the clock's name."""
+    return None if step.event.run is None else step.event.agent == "clock"
+
+
+def _mean_r(step: Step, agents: Iterable[str]) -> float | None:
+    known = step.run[Coherence].sums
+    sums = [known[agent] for agent in agents if agent in known]
     return sum(total for total, _ in sums) / sum(count for _, count in sums) if sums else None
