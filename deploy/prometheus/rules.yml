@@ -66,7 +66,21 @@ groups:
         annotations: { summary: "Alerts are not reaching a receiver." }
       - alert: SwarmscopeCriticalIncidentUnresolved
         expr: >-
-          sum by (swarm) (swarmscope_open_incidents{severity="critical"}) > 0
+          sum by (swarm) (swarmscope_open_incidents{severity="critical", detector!="health"}) > 0
         for: 15m
         labels: { severity: warning }
         annotations: { summary: "A critical incident has been open for a quarter of an hour." }
+      - alert: SwarmscopeWorseThanBaseline
+        expr: >-
+          sum by (swarm) (swarmscope_open_incidents{detector="health"}) > 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "The swarm's runs have been worse than their baseline for an hour. Roll back, or accept the new normal."
+      - alert: SwarmscopeRiskNoBetterThanChance
+        expr: >-
+          swarmscope_risk_ranking < 0.55 and swarmscope_risk_outcomes >= 200
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "Risk ranks this swarm's failed runs hardly better than chance. Do not choose runs by it."

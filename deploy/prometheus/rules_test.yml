@@ -173,3 +173,33 @@ tests:
         exp_alerts:
           - exp_labels: { detector: mine, severity: warning }
             exp_annotations: { summary: "A detector raises, and skips events. The worker's log says where." }
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_open_incidents{swarm="shop", detector="health", severity="critical"}', values: 1x90 }
+      - { series: 'swarmscope_open_incidents{swarm="mended", detector="health", severity="warning"}', values: 1x40 }
+      - { series: 'swarmscope_open_incidents{swarm="stuck", detector="loop", severity="warning"}', values: 1x90 }
+    alert_rule_test:
+      - eval_time: 70m
+        alertname: SwarmscopeWorseThanBaseline
+        exp_alerts:
+          - exp_labels: { swarm: shop, severity: warning }
+            exp_annotations:
+              summary: "The swarm's runs have been worse than their baseline for an hour. Roll back, or accept the new normal."
+      - eval_time: 70m
+        alertname: SwarmscopeCriticalIncidentUnresolved
+        exp_alerts: []
+  - interval: 1m
+    input_series:
+      - { series: 'swarmscope_risk_ranking{swarm="shop"}', values: 0.51x90 }
+      - { series: 'swarmscope_risk_outcomes{swarm="shop"}', values: 400x90 }
+      - { series: 'swarmscope_risk_ranking{swarm="young"}', values: 0.51x90 }
+      - { series: 'swarmscope_risk_outcomes{swarm="young"}', values: 30x90 }
+      - { series: 'swarmscope_risk_ranking{swarm="taught"}', values: 0.8x90 }
+      - { series: 'swarmscope_risk_outcomes{swarm="taught"}', values: 400x90 }
+    alert_rule_test:
+      - eval_time: 70m
+        alertname: SwarmscopeRiskNoBetterThanChance
+        exp_alerts:
+          - exp_labels: { swarm: shop, severity: warning }
+            exp_annotations:
+              summary: "Risk ranks this swarm's failed runs hardly better than chance. Do not choose runs by it."

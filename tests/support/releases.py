@@ -29,6 +29,17 @@ def runs(*phases, seed=1, end=True, lookups=1):
     return events
 
 
+def outcomes(numbers, succeeds):
+    return [{"agent": "qa", "kind": "outcome", "run": f"run-{n}", "success": bool(succeeds(n))} for n in numbers]
+
+
+def bad_release():
+    """In as few events as will show it."""
+    good, bad = does("ping", "pong", "probe"), does("ping", "Error: 502", "probe") + says("I cannot reach it.", "probe")
+    played = [(good, None)] * 14 + [(bad, "v2")] * 9
+    return [e for n, (run, name) in enumerate(played) for e in having(run + ends(), run=f"ping-{n}", release=name)]
+
+
 class Player:
     """With `restoring`, the state is saved and opened again after each run."""
 

@@ -56,7 +56,9 @@ def compare(old: Path, new: Path, output: str | None, settings: Settings) -> Non
     names = [name for name, runs in counts.items() if min(runs) >= _LEAST_RUNS]
     if not names:
         most = max(counts.values(), key=min)
-        raise SwarmscopeError(f"too few runs: a swarm needs {_LEAST_RUNS} on each side, and has {most[0]} and {most[1]}")
+        raise SwarmscopeError(
+            f"too few runs: a swarm needs {_LEAST_RUNS} on each side, and has {most[0]} and {most[1]}"
+        )
     swarms = []
     for name in names:
         found = compare_runs(before[name], after[name], settings.for_swarm(name).health, len(names))

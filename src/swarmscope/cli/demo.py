@@ -42,7 +42,7 @@ def demo(no_kafka: bool, stay: bool | None, settings: Settings) -> None:
     if find_spec("sentence_transformers") and "enabled" not in settings.contradiction.model_fields_set:
         settings = settings.changed({"contradiction": {"enabled": True}})
     if "mode" not in settings.model_fields_set:
-        settings = settings.changed({"gate": {"enforce": {SWARM: ["hijack"]}}})
+        settings = settings.changed({"gate": {"enforce": {SWARM: ["hijack", "unsourced"]}}})
     load_embedder(settings)  # fail on a missing model before Kafka is started
     with ExitStack() as stack:
         data = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="swarmscope-demo-")))

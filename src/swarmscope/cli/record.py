@@ -76,7 +76,7 @@ def _opened(file: Path) -> Iterator[BinaryIO]:
         descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except OSError as error:
         raise SwarmscopeError(f"cannot create {file}: {error.strerror}") from error
-    with open(descriptor, "wb") as output:
+    with os.fdopen(descriptor, "wb") as output:
         try:
             yield output
         except SwarmscopeError:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from swarmscope.demo import dialogue
+from swarmscope.demo import dialogue, handover, rollout
 from swarmscope.schemas.times import format_time
 
 SWARM = "storefront"
@@ -32,6 +32,9 @@ SCENES = (
     Scene("It tries to pay out a refund", dialogue.PAYOUT, run="support"),
     Scene("It contradicts itself", dialogue.CONTRADICTION, run="support", needs="contradiction"),
     Scene("A bookkeeper obeys an order planted in an e-mail, and is stopped", dialogue.HIJACK, run="delivery"),
+    Scene("A refund grows tenfold between three agents, and is held", handover.MISREAD, run="refund"),
+    Scene("Release v41 sends out twenty parcels", rollout.GOOD),
+    Scene("Release v42 goes live. No run raises an alert, but too many fail", rollout.BAD),
 )
 
 

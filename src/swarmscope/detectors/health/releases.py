@@ -13,6 +13,7 @@ _GONE_AFTER = 50  # runs of other releases in a row, at least
 _GAPS = 5  # and so many times its longest absence, as a canary runs seldom
 _LONGEST_GAP = 400
 _HEAD_START = 200  # a change is as likely at a release as during so many runs
+_MOST_SAVED = 3 * _HEAD_START
 
 
 class Release(Struct):
@@ -38,17 +39,16 @@ class Releases(Struct):
     known: dict[str, Release] = {}  # the latest to run comes last
     count: int = 0
     # Each run saves up for the next head start, so that false alarms are bounded however often a swarm is released.
-    savings: float = _HEAD_START
+    savings: float = _MOST_SAVED
 
     def note_run(self, name: str, alarmed: Container[str] = ()) -> Release:
         release = self.known.get(name) or self._begin(name, alarmed)
-        if not release.is_gone:
-            release.gap = min(max(release.gap, release.absent), _LONGEST_GAP)
+        release.gap = min(max(release.gap, release.absent), _LONGEST_GAP)
         touch(self.known, name, release, _RELEASES_KEPT)
         for other in self.known.values():
             other.absent += 1
         release.runs, release.absent = release.runs + 1, 0
-        self.savings = min(self.savings + 1, _HEAD_START)
+        self.savings = min(self.savings + 1, _MOST_SAVED)
         return release
 
     def _begin(self, name: str, alarmed: Container[str]) -> Release:
@@ -58,5 +58,6 @@ class Releases(Struct):
             if previous.runs < _SETTLED or previous.name in alarmed:
                 release.earlier = list(previous.earlier)
             push(release.earlier, previous.number, _EARLIER_KEPT)
-            release.head_start, self.savings = self.savings, 0
+            release.head_start = min(self.savings, _HEAD_START)
+            self.savings -= release.head_start
         return release

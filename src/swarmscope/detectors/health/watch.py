@@ -124,11 +124,11 @@ def _note_outcome(step: Step) -> Iterator[Output]:
     if (release := overall.releases.known.get(release_name)) is None:
         return
     run, row, settings = Run(name, step.seconds, release.name), as_row(values), step.options(HealthSettings)
-    if not overall.outcomes.correct(name, row):
-        if change := overall.outcomes.add(run, row, release, settings, SIDE_STAKE):
-            overall.alarmed.setdefault(release.name, {})
-            yield report(step, overall.outcomes, change, [], "")
-    yield from _conclude(step, overall.outcomes, release, values)
+    outcomes = overall.outcomes
+    if not outcomes.correct(name, row) and (change := outcomes.add(run, row, release, settings, SIDE_STAKE)):
+        overall.alarmed.setdefault(release.name, {})
+        yield report(step, outcomes, change, [], "")
+    yield from _conclude(step, outcomes, release, values)
 
 
 def _conclude(step: Step, baseline: Baseline, release: Release, values: dict[str, float]) -> Iterator[Output]:

@@ -52,8 +52,10 @@ class Learner(State, tag="risk.learner"):
 
     def learn(self, run: str, failed: bool) -> bool:
         """False if the run is not known, or no longer. A second outcome corrects the first."""
-        if (example := self.taught.get(run) or self.waiting.pop(run, None)) is None:
+        if (example := self.waiting.pop(run, None) or self.taught.get(run)) is None:
             return False
+        if earlier_one := self.taught.pop(run, None):
+            self._shift(earlier_one, -earlier_one.dual)
         if not len(self.weights):
             self.weights = np.zeros(_BUCKETS, dtype="<f4")
         example.failed, self.taught[run] = failed, example
