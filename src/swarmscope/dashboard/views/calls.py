@@ -71,6 +71,7 @@ def _is_held_by(incident: Json, request: Json) -> bool:
     """A critical incident also holds the calls that were waiting when it opened."""
     concerned = incident["run"] is not None or not set(request["agents"]).isdisjoint(incident["agents"])
     holds = incident["state"] == "firing" and incident["severity"] == "critical" and concerned
+    holds = holds and incident["detector"] != "health"  # it is about many runs, and holds nothing
     implied = holds and incident["label"] != "false_alarm" and request["context"].get("tier") in ("T2", "T3")
     return bool(implied or incident["incident"] in request.get("incidents", ()))
 
@@ -103,7 +104,7 @@ def _effects(database: Database, request: Json) -> Json:
     waiting = database.bodies(f"SELECT body FROM reviews WHERE {_WAITING}", *place)
     others = database.value(
         """SELECT count(*) FROM incidents WHERE swarm = ? AND run = ? AND urgency = 2 AND id != ?
-            AND label IS NOT 'false_alarm'""",
+            AND label IS NOT 'false_alarm' AND detector != 'health'""",
         *(request["swarm"], request["run"] or "", request["incident"]),
     )
     staying = [one for one in waiting if others or not _is_only_held_by(request["incident"], one)]

@@ -13,12 +13,16 @@ def among(events: list[Json]) -> list[Json]:
     steps = [event for event in events if event["kind"] in ("message", "action")]
     pairs: dict[tuple[str, str], Json] = {}
     for event, receiver, is_addressed in _passes(steps):
-        first = {"event": event["event"], "tool": event["tool"], "excerpt": (event["text"] or "")[:_EXCERPT]}
+        first = {"event": event["event"], "tool": event["tool"], "excerpt": _excerpt(event["text"] or "")}
         pair = pairs.setdefault((event["agent"], receiver), first | {"count": 0, "addressed": is_addressed})
         pair["count"] += 1
     if len({event["agent"] for event in steps}) < 2:
         return []
     return [{"from": sender, "to": receiver} | pair for (sender, receiver), pair in pairs.items()][:_PAIRS]
+
+
+def _excerpt(text: str) -> str:
+    return text if len(text) <= _EXCERPT else f"{text[:_EXCERPT]}…"
 
 
 def _passes(steps: list[Json]) -> Iterator[tuple[Json, str, bool]]:

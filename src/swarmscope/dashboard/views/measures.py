@@ -23,7 +23,10 @@ def over_time(database: Database, swarm: str, limit: int | None = None) -> list[
                 if name in row["recent"]
             ]
             if limit is None or any(point["recent"] or point["baseline"] for point in points):
-                found.append(_described(measure) | points[-1] | {"worse": name in latest["worse"], "points": points})
+                is_worse = name in latest["worse"] and _goes_wrong(
+                    measure, points[-1]["baseline"] or 0, points[-1]["recent"]
+                )
+                found.append(_described(measure) | points[-1] | {"worse": is_worse, "points": points})
     return sorted(found, key=lambda one: not one["worse"])[:limit]
 
 
@@ -45,9 +48,14 @@ def of_releases(database: Database, swarm: str, old: str, new: str) -> list[Json
     found = []
     for measure in (one for one in MEASURES if one.name in before and one.name in after):
         means = [side[measure.name]["mean"] for side in (before, after)]
-        is_worse = bool(after[measure.name]["worse"]) and measure.worse * (means[1] - means[0]) > 0
+        is_worse = bool(after[measure.name]["worse"]) and _goes_wrong(measure, *means)
         found.append(_described(measure) | {"means": means, "worse": is_worse})
     return sorted(found, key=lambda one: not one["worse"])
+
+
+def _goes_wrong(measure: Measure, before: float, after: float) -> bool:
+    """An incident can stay open after one of its measures has recovered."""
+    return measure.worse * (after - before) > 0
 
 
 def _described(measure: Measure) -> Json:
