@@ -168,6 +168,7 @@ def fill(store: Store, events: int) -> None:
     for shift in range(BLOCK, events - LONG_RUN, BLOCK):
         for statement in COPY:
             store.db.execute(statement, originals | {"shift": shift})
+    store.run("INSERT OR IGNORE INTO incident_tools SELECT 'send', seq FROM incidents WHERE seq % 3 = 0")
     store.db.commit()
 
 

@@ -18,13 +18,11 @@ START = datetime(2026, 3, 1, 8, tzinfo=UTC)
 
 async def photograph(browser: Browser, address: str) -> None:
     async with httpx.AsyncClient(base_url=address, timeout=60) as client:
-        [swarm, *_] = (await client.get("/api/overview")).json()["swarms"]
         [hijack, *_] = (await client.get("/api/incidents?detector=hijack")).json()["incidents"]
 
     page = await browser.new_page(viewport={"width": 1200, "height": 900})
     await page.goto(address)
-    await page.locator("#swarms").get_by_role("link", name=swarm["swarm"]).click()
-    await page.locator("#chart").wait_for()
+    await page.locator(".measure").first.wait_for()
     await page.screenshot(path=DOCS / "dashboard.png")
 
     await page.goto(f"{address}/incidents/{hijack['incident']}")
@@ -35,6 +33,7 @@ async def photograph(browser: Browser, address: str) -> None:
 
     phone = await browser.new_page(viewport={"width": 360, "height": 640}, is_mobile=True)
     await phone.goto(f"{address}/reviews")
+    await phone.locator(".review", has_text="The planted passage").first.evaluate("card => card.scrollIntoView()")
     await phone.screenshot(path=DOCS / "dashboard-phone.png")
 
 

@@ -20,7 +20,7 @@ CREATE INDEX incidents_by_swarm ON incidents (swarm, urgency, seconds, critical,
 CREATE INDEX incidents_by_detector ON incidents (detector, urgency, seconds);
 CREATE INDEX incidents_by_run ON incidents (swarm, run, urgency, seconds, critical);
 CREATE INDEX incidents_by_time ON incidents (swarm, seconds, label);
-CREATE INDEX incidents_by_cause ON incidents (swarm, detector, cause, seconds, label);
+CREATE INDEX incidents_by_cause ON incidents (swarm, detector, cause, seconds, label, reviewed, critical, urgency);
 CREATE INDEX incidents_by_release ON incidents (swarm, release, label, detector, cause) WHERE release IS NOT NULL;
 CREATE INDEX incidents_by_exception ON incidents (swarm, problem, cause, fingerprint, seconds, label);
 CREATE INDEX incidents_by_change ON incidents (open, at);

@@ -12,7 +12,8 @@ from swarmscope.dashboard.views.paging import Page
 _SAME = "swarm = ? AND detector = ? AND cause = ?"
 _COVERED = "swarm = ? AND problem = ? AND cause = ? AND fingerprint = ?"
 _COUNTED = """SELECT swarm, detector, cause, count(*) AS incidents, sum(urgency > 0) AS open, sum(critical) AS critical,
-    sum(NOT reviewed) AS unreviewed, sum(label IS 'false_alarm') AS false_alarms FROM incidents"""
+    sum(NOT reviewed) AS unreviewed, sum(label IS 'false_alarm') AS false_alarms
+FROM incidents INDEXED BY incidents_by_cause"""
 _ENDED_SHOWN = 20
 _WAITING_SHOWN_SECONDS = 86400
 
