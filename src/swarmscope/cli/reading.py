@@ -121,9 +121,9 @@ class Reading:
             self._accounts.append(account)
             sizes = [log.path.stat().st_size for team in logs for log in team if log.path.is_file()]
             task = progress.add_task(plain(path.name), total=sum(sizes) or None)
+            read = partial(self._read_file, EventReader(self._settings, account.tally), partial(progress.advance, task))
             for team in logs:
-                reader, last = EventReader(self._settings, account.tally), None
-                read = partial(self._read_file, reader, partial(progress.advance, task))
+                last = None
                 for item in merged(team, partial(_without_pauses, read)) if team[1:] else read(team[0].path):
                     if isinstance(item, Rejected):
                         self._reject(item, account)
@@ -162,8 +162,9 @@ class Reading:
         def fail(error: OSError) -> None:
             self._failures.append(f"cannot read {error.filename}: {error.strerror}")
 
+        trial = EventReader(self._settings)
         for path in files_under(folder, fail):
-            if is_named_as_a_log(path) and path.is_file() and (opening := opening_of(path, self._settings)):
+            if is_named_as_a_log(path) and path.is_file() and (opening := opening_of(path, trial, self._settings)):
                 yield opening
             else:
                 account.leave_out(name_of(path.relative_to(folder)))

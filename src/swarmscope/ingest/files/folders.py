@@ -48,9 +48,13 @@ def is_named_as_a_log(path: Path) -> bool:
     return _LOG_NAME.search(path.name) is not None
 
 
-def opening_of(path: Path, settings: CoreSettings) -> Opening | None:
-    """None if it is in no known format. One that cannot be read counts as a log, so that reading it says why."""
-    reader, is_empty = EventReader(settings), True
+def opening_of(path: Path, reader: EventReader, settings: CoreSettings) -> Opening | None:
+    """None if it is in no known format. One that cannot be read counts as a log, so that reading it says why.
+
+    The reader must be kept for such trials.
+    """
+    is_empty = True
+    reader.tally.dialects.clear()
     try:
         with closing(stream_file(path, reader, settings)) as items:
             for item in islice(items, _RECORDS_TRIED):
@@ -78,13 +82,13 @@ class SubAgents:
     """Looks into each folder once, however many of its sessions are named."""
 
     def __init__(self, settings: CoreSettings):
-        self._settings = settings
+        self._settings, self._trial = settings, EventReader(settings)
         self._by_folder: dict[Path, dict[str | None, list[Opening]]] = {}
 
     def team_of(self, path: Path) -> list[Opening]:
         """A session's log, and those of its sub-agents."""
         places = [self._beside(path.parent), self._by_session(files_under(own_folder(path)))] if path.is_file() else []
-        lead = opening_of(path, self._settings) if any(places) else None
+        lead = opening_of(path, self._trial, self._settings) if any(places) else None
         if lead is None or lead.is_sub_agent:
             return [Opening(path)]
         helpers = (opening for place in places for opening in place.get(lead.session, ()))
@@ -101,7 +105,7 @@ class SubAgents:
         found: dict[str | None, list[Opening]] = {}
         for path in paths:
             if path.name.startswith(_SUB_AGENTS_NAMES) and ".jsonl" in path.name and path.is_file():
-                opening = opening_of(path, self._settings)
+                opening = opening_of(path, self._trial, self._settings)
                 if opening and opening.is_sub_agent:
                     found.setdefault(opening.session, []).append(opening)
         return found

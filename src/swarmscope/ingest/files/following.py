@@ -61,7 +61,7 @@ class _File:
 class Following:
     def __init__(self, paths: Sequence[Path], settings: CoreSettings, bookmarks: Bookmarks):
         self._paths, self._settings, self._bookmarks = paths, settings, bookmarks
-        self._reader = EventReader(settings)
+        self._reader, self._trial = EventReader(settings), EventReader(settings)
         self._files: dict[Path, _File] = {}
 
     def news(self) -> Iterator[Event | Rejected]:
@@ -112,7 +112,7 @@ class Following:
             file.stamp = ()
             return []
         if not (file.opening and file.opening.session):
-            file.opening = opening_of(file.path, self._settings)
+            file.opening = opening_of(file.path, self._trial, self._settings)
         return [file.opening or Opening(file.path)]
 
     def _read(self, now: float, path: Path) -> Iterator[Event | Rejected]:
