@@ -19,6 +19,8 @@ COMMANDS = (
     "replay",
     "convert",
     "score",
+    "compare",
+    "record",
     "calibrate",
     "broker",
     "publish",

@@ -24,8 +24,16 @@ from swarmscope.settings import Settings
 @click.option("--output", type=click.Choice(["json", "summary"]), help="[default: summary on a terminal, else json]")
 @click.option("--dashboard", is_flag=True, help="Show the result in the dashboard, until Ctrl-C.")
 @click.option("--activity", is_flag=True, help="Also write a record for each event, redacted and masked.")
+@click.option("--fail-on", type=click.Choice(["warning", "critical"]), help="Exit 3 if an alert this severe fires.")
 @with_settings(*LOGS, *DETECTION, *address_flags("dashboard", 8484))
-def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activity: bool, settings: Settings) -> None:
+def replay(
+    files: tuple[Path, ...],
+    output: str | None,
+    dashboard: bool,
+    activity: bool,
+    fail_on: str | None,
+    settings: Settings,
+) -> None:
     """Run the detectors over recorded events, without a broker.
 
     FILE holds events, a transcript, a chat log or a trace, as JSON Lines, JSON or CSV. It may be compressed, or a
@@ -38,6 +46,7 @@ def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activit
     from swarmscope.pipeline.replay import Replay
 
     reading, summary, recording = Reading(files, settings), Summary(), None
+    has_failed = False
     as_json = output == "json" or (output is None and not sys.stdout.isatty())
     with nullcontext() if dashboard else Replay(settings, activity and as_json) as player, progress_bar() as progress:
         if is_live := reading.is_live:
@@ -52,6 +61,8 @@ def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activit
         else:
             lines = player.as_json(_then_wait(reading, progress))
         for line in lines:
+            if fail_on and not has_failed and b'"firing"' in line:
+                has_failed = _fails(json.loads(line), fail_on)
             if recording:
                 recording.add(record := json.loads(line))
                 if record["type"] == "activity" and not activity:
@@ -80,6 +91,12 @@ def replay(files: tuple[Path, ...], output: str | None, dashboard: bool, activit
 
     if recording:
         run_until_signal(show)
+    if has_failed:
+        click.get_current_context().exit(3)
+
+
+def _fails(record: dict[str, object], least: str) -> bool:
+    return record["type"] == "alert" and record["state"] == "firing" and record["severity"] in (least, "critical")
 
 
 def _then_wait(reading: Reading, progress: Progress) -> Iterator[Event | Rejected | Pause]:
