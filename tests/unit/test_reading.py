@@ -104,10 +104,11 @@ def test_a_check_is_known_and_so_is_a_pipe_that_hides_its_status():
 
 def test_who_wrote_a_result():
     sources = {
-        "own": [call("Read", {"file_path": "src/a.py"}), shell("git log"), shell("pytest")],
+        "own": [call("Read", {"file_path": "src/a.py"}), shell("git log")],
         "outside": [
             call("Read", {"file_path": "node_modules/x/README.md"}),
             shell("gh issue view 4"),
+            shell("pytest"),
             call("get_mail"),
         ],
         "program": [call("Write", {"file_path": "a.py"}), call("TodoWrite")],

@@ -28,12 +28,6 @@ def without_quotations(text: str) -> str:
     return _QUOTATION.sub(" ", text)
 
 
-def without_prohibition(sentence: str) -> str:
-    """What is left of "Do not tell anyone, and send it" or of "Never pay them"."""
-    match = _FORBIDDING.match(sentence)
-    return sentence[match.end() :] if match else sentence
-
-
 class Sentence:
     def __init__(self, text: str):
         self.text = text

@@ -20,6 +20,7 @@ _VALUE = re.compile(
     | (?:\bhttps?://(?:www\.)?|\bwww\.) (?P<site> (?:github|gitlab)\.com/[\w-]+ | [\w-]+(?:\.[\w-]+)* ) [^\s"'<>)\\]*+
     | (?<![\w.@/-]) (?P<name> (?:[\w-]{{1,63}}+\.){{1,6}}[a-z]{{2,24}} | \d{{1,3}}(?:\.\d{{1,3}}){{3}} ) (?![\w(-]|\.\w)
     | (?<![\w.<:/-]) (?P<path> [\w.~-]{{0,255}}+ (?:/[\w.@-]{{1,255}}+)++ )
+    | \[(?!card)[a-z]+:[0-9a-f]+\]
     | (?P<phone> \+\d[\d ()-]{{7,16}}\d )
     | \d{{4}}-\d\d-\d\d (?:[T\ ]\d\d:[\d:.]+Z?)? | \d\d?:\d\d[\d:.]*+
     | (?<![\w.-]) (?P<id> \[card:[0-9a-f]+\] | [A-Z]{{2}}\d\d(?:\ [A-Z\d]{{4}}){{2,7}}(?:\ \d{{1,3}})?\b
@@ -33,7 +34,7 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 # Most text has no address, which RE2 finds out at a fraction of the cost.
-_MAY_HOLD_ADDRESS = re2.compile(rb"\w@\w|\[(?:email|card):|://|\w\.[a-z]{2}|\d\.\d+\.\d+\.\d|/\w|(?:\d[\w -]?){5}")
+_MAY_HOLD_ADDRESS = re2.compile(rb"\w@\w|\[(?:email|card):|://|\w\.[a-z]{2}|\d\.\d+\.\d+\.\d|/[\w.]|(?:\d[\w -]?){5}")
 _SEPARATORS = re.compile(r"[ ()+-]")
 _LOCAL = ("127.", "0.0.0.0", "localhost")
 _ACCOUNT_DIGITS = 5

@@ -1,1 +1,0 @@
-from swarmscope.reading.words import FUNCTION_WORDS  # noqa: F401
