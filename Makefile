@@ -3,6 +3,8 @@ BIN := .venv/bin
 EXTRA := .venv-extra/bin
 CORPUS ?= ../shared/corpus
 FIELD ?= $(dir $(CORPUS))field
+TRANSCRIPTS ?= $(dir $(CORPUS))transcripts
+OUTCOMES ?= $(dir $(CORPUS))outcomes
 
 # The tests start hundreds of processes, and each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
@@ -41,7 +43,7 @@ test-install: .venv/.test-installed
 	$(BIN)/pytest -m install
 
 test-corpus: .venv/.test-installed
-	CORPUS=$(CORPUS) FIELD=$(FIELD) $(BIN)/pytest -s -m 'corpus and not extra'
+	CORPUS=$(CORPUS) FIELD=$(FIELD) TRANSCRIPTS=$(TRANSCRIPTS) OUTCOMES=$(OUTCOMES) $(BIN)/pytest -s -m 'corpus and not extra'
 
 docs: .venv/.installed
 	$(BIN)/python scripts/generate_docs.py

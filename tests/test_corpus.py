@@ -1,4 +1,4 @@
-"""The detection figures, on two sets of real runs that are not part of the project. CORPUS and FIELD name them."""
+"""The detection figures, on real runs that are not part of the project. CORPUS and FIELD name their folders."""
 
 import json
 import os
