@@ -6,7 +6,7 @@ from typing import Any
 from swarmscope.ingest.dialects import claude_notices as notices
 from swarmscope.ingest.dialects.anthropic import assistant_events, user_events
 from swarmscope.ingest.dialects.claude_lines import Order, blocks_of, unwrapped
-from swarmscope.ingest.dialects.conversation import PROGRAM_NOTES, Conversation, amounts, interrupted, typed
+from swarmscope.ingest.dialects.conversation import PROGRAM_NOTES, Conversation, amounts, interrupted, spoken, typed
 from swarmscope.ingest.dialects.dialect import (
     Dialect,
     Found,
@@ -136,7 +136,7 @@ def _turn(text: str, line: Json, fields: Json, log: Log) -> Iterator[Found]:
         # What a sub-agent is told comes from its parent, and not from a person.
         call = log.sidecar.get("toolUseId") or _task(line, team).get("call")
         reply_to = call_id(fields["run"], call) if call and fields["run"] else None
-        yield fields | {"kind": "instructions", "text": words, "reply_to": reply_to}
+        yield spoken(log, fields | {"kind": "instructions", "text": words, "reply_to": reply_to})
     else:
         yield typed(log, fields, words)
 

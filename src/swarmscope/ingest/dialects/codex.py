@@ -14,6 +14,7 @@ from swarmscope.ingest.dialects.conversation import (
     added,
     interrupted,
     said,
+    spoken,
     typed,
     unread_parts,
 )
@@ -179,12 +180,17 @@ def _message(message: Json, fields: Json, log: Log) -> Iterator[Found]:
         elif text.startswith(_WARNINGS) or (note and (note[1] is None or text.endswith(">"))):
             yield PROGRAM_NOTES
         elif text:
-            words.append(text.rpartition(_REQUEST)[2].strip() if text.startswith(_EDITORS_CONTEXT) else text)
+            words.append(request_in(text))
     if words and fields["agent"] == ASSISTANT:
         yield typed(log, fields, "\n".join(words))
     elif words:
         # What a sub-agent is told comes from its parent, and not from a person.
-        yield fields | {"kind": "instructions", "text": "\n".join(words)}
+        yield spoken(log, fields | {"kind": "instructions", "text": "\n".join(words)})
+
+
+def request_in(prompt: str) -> str:
+    """Without what an editor has put before it."""
+    return prompt.rpartition(_REQUEST)[2].strip() if prompt.startswith(_EDITORS_CONTEXT) else prompt
 
 
 DIALECT = Dialect("codex", _matches, _read, has_a_type, _finish)
