@@ -47,8 +47,8 @@ _GRPC = (
     "set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, or use the OTLP/HTTP exporter in the place of the gRPC one"
 )
 _NO_ROUTE = (
-    "the routes are /v1/traces, /v1/logs, /v1/events and /v1/ask: OTEL_EXPORTER_OTLP_ENDPOINT takes the gateway's "
-    "address alone, while an exporter's own endpoint must end in /v1/traces or /v1/logs"
+    "the routes are /v1/traces, /v1/logs, /v1/events, /v1/ask and /v1/hooks/PROGRAM: OTEL_EXPORTER_OTLP_ENDPOINT "
+    "takes the gateway's address alone, while an exporter's own endpoint must end in /v1/traces or /v1/logs"
 )
 
 log = logging.getLogger(__name__)

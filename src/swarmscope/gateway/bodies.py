@@ -1,16 +1,25 @@
 """Reads a request's body within a limit."""
 
+import asyncio
 import zlib
+from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
-from swarmscope.ingest.decoding import too_large
+from swarmscope.ingest.decoding import decode_json, too_large
 from swarmscope.schemas.events import MAX_EVENT_BYTES
 
 
 def content_type(request: Request) -> str:
     return request.headers.get("content-type", "").split(";")[0].strip().lower()
+
+
+async def read_json(request: Request, limit: int = MAX_EVENT_BYTES) -> Any:
+    # A web page may post other types to loopback without asking first.
+    if content_type(request) != "application/json":
+        raise HTTPException(415, "the content type must be application/json")
+    return await asyncio.to_thread(decode_json, await read_body(request, limit), limit)
 
 
 async def read_body(request: Request, limit: int = MAX_EVENT_BYTES) -> bytes:

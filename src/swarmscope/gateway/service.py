@@ -10,6 +10,7 @@ from swarmscope.bus.sender import Sender
 from swarmscope.bus.shared_key import with_shared_key
 from swarmscope.gateway.app import create_app
 from swarmscope.gateway.asking import Asking
+from swarmscope.gateway.hooks import Hooks
 from swarmscope.pipeline.http_server import listen, serve
 from swarmscope.schemas.addresses import is_loopback
 from swarmscope.schemas.errors import SettingsError, SwarmscopeError
@@ -40,6 +41,7 @@ async def run_gateway(
         settings = await _with_the_workers_key(settings)
     listener, address = listen(options.host, options.port)
     sender, asking = Sender(settings, options.send_seconds), Asking(settings, transport)
+    hooks = Hooks(settings, asking, transport)
 
     async def end_asks() -> None:
         await stop.wait()  # the server waits for open requests, and a held action may wait for minutes
@@ -47,10 +49,10 @@ async def run_gateway(
 
     ending = asyncio.create_task(end_asks())
     try:
-        app = create_app(settings, (transport or sender).send, asking.routes)
+        app = create_app(settings, (transport or sender).send, [*asking.routes, *hooks.routes])
         announce(address)
         await serve(app, listener, stop)
     finally:
         ending.cancel()
         listener.close()
-        await asyncio.gather(asyncio.to_thread(asking.close), sender.close())
+        await asyncio.gather(asyncio.to_thread(asking.close), sender.close(), hooks.telling.close())

@@ -56,6 +56,7 @@ class Ask:
     on_held: Callable[[], object] = lambda: None
     is_published: bool = False
     was_held: bool = False
+    held_because: str = ""
 
     def publish(self) -> None:
         if not self.is_published and not self.fault:

@@ -167,7 +167,7 @@ class KafkaGate(Gate):
         return any((switches.get(detector) or switches.get(ALL)) == "enforce" for detector in verdict.held_by)
 
     async def _outcome(self, waiter: _Waiter, held: _Verdict) -> _Verdict | None:
-        waiter.ask.was_held = True
+        waiter.ask.was_held, waiter.ask.held_because = True, held.reason
         waiter.ask.on_held()
         deadline = time.monotonic() + (held.wait_seconds or 0) + _EXPIRY_SECONDS
         while (left := deadline - time.monotonic()) > 0:

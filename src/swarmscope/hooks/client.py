@@ -1,0 +1,124 @@
+"""The command that a coding agent runs as its hook: `client.py PROGRAM URL FOLDER [NAME=VALUE...]`.
+
+It starts for every call, so it runs as a script and imports only the standard library. The options go to the gateway.
+FOLDER holds the token, and which projects were last heard to be enforced, for when the gateway cannot be.
+"""
+
+import http.client
+import json
+import os
+import sys
+import time
+import zlib
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+MODE, USUAL_MODE = "Swarmscope-Mode", "Swarmscope-Usual-Mode"  # of the project, and of one that is new
+SIGNATURE = "swarmscope"  # opens all that an agent is told
+HOLD_SECONDS = 25  # unless the option `seconds` tells how long the program waits for its hook
+SPARE_SECONDS = 60  # by which an installed hook's time-out exceeds that
+
+_SILENCE_SECONDS = {"monitor": 2, "enforce": 15}  # while a call is held, the gateway sends a blank every second
+_LOG_TAIL_BYTES = 4 << 20
+
+
+def refusal(program: str, reason: str) -> dict[str, Any]:
+    text = f"{SIGNATURE} refused this call: {reason.rstrip('.')}. Do not work around that, but tell the user."
+    return {"decision": "deny", "reason": text} if program == "gemini-cli" else decision("deny", text)
+
+
+def decision(verdict: str, reason: str) -> dict[str, Any]:
+    """Claude Code's form, which Codex shares. A field that Codex does not know would let the call run."""
+    fields = {"hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": fields}
+
+
+class Gateway:
+    def __init__(self, url: str, folder: Path, project: str = ""):
+        self._url, self._token = urlsplit(url), folder / "token"
+        self._modes = {MODE: folder / f"mode-{zlib.crc32(ascii(project).encode()):08x}", USUAL_MODE: folder / "mode"}
+
+    def last_mode(self) -> str:
+        return next(filter(_SILENCE_SECONDS.__contains__, map(_read, self._modes.values())), "")
+
+    def post(self, program: str, body: bytes, options: dict[str, str], mode: str) -> Any:
+        deadline = time.monotonic() + float(options.get("seconds", HOLD_SECONDS)) + SPARE_SECONDS / 4
+        connect = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+        path = f"{self._url.path.rstrip('/')}/v1/hooks/{program}?{urlencode(options, errors='replace')}"
+        headers = {"Content-Type": "application/json"}
+        if token := _read(self._token):
+            headers["Authorization"] = f"Bearer {token}"
+        with closing(connect(self._url.netloc, timeout=_SILENCE_SECONDS[mode])) as connection:
+            connection.request("POST", path, body, headers)
+            response, answer = connection.getresponse(), b""
+            if response.status != 200:
+                raise OSError(f"HTTP {response.status} {response.reason}")
+            for header, file in self._modes.items():
+                if (heard := response.getheader(header)) and heard != _read(file):
+                    with suppress(OSError):
+                        replace(file, heard.encode())
+            while part := response.read1():
+                answer += part
+                if time.monotonic() > deadline:
+                    raise TimeoutError("timed out")
+        return json.loads(answer)
+
+
+def replace(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """A reader sees the old file or the new one, whole."""
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text("latin-1")
+    except OSError:
+        return ""
+
+
+def _surroundings(program: str, hook: dict[str, Any]) -> dict[str, str]:
+    """What a hook leaves out, and only this machine can tell."""
+    if program == "claude-code":
+        in_a_terminal = str(int(os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"))
+        attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", in_a_terminal)
+        return {"attended": str(attended == "1"), "project": os.environ.get("CLAUDE_PROJECT_DIR", "")}
+    if program == "codex" and hook.get("hook_event_name") == "PostToolUse":
+        with suppress(OSError, ValueError, KeyError, TypeError), Path(hook["transcript_path"]).open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
+            for line in reversed(log.readlines()):
+                if hook["tool_use_id"].encode() in line and b'"exit_code":' in line:
+                    return {"exit_code": str(int(json.loads(line)["payload"]["item"]["exit_code"]))}
+    return {}
+
+
+def answer(program: str, url: str, folder: str, *pairs: str) -> Any:
+    body, options = sys.stdin.buffer.read(), dict(pair.split("=", 1) for pair in pairs)
+    hook: dict[str, Any] = {}
+    with suppress(ValueError, TypeError, RecursionError):
+        hook = dict(json.loads(body))
+    options |= _surroundings(program, hook)
+    gateway = Gateway(url, Path(folder), options.get("swarm") or options.get("project") or str(hook.get("cwd")))
+    installed_mode = options.pop("mode", "monitor")
+    try:
+        return gateway.post(program, body, options, gateway.last_mode() or installed_mode)
+    except Exception as error:  # the programs take a hook that crashes for consent
+        is_a_call = hook.get("hook_event_name", "PreToolUse") in ("PreToolUse", "BeforeTool")
+        if is_a_call and (gateway.last_mode() or installed_mode) == "enforce":
+            return refusal(program, f"the monitor at {url} enforces, and did not answer ({error})")
+        return {}
+
+
+if __name__ == "__main__":
+    print(json.dumps(answer(*sys.argv[1:])))
