@@ -7,7 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.coding_agents import ClaudeCode, Codex, GeminiCli
+from support.coding_agents import ClaudeCode, Codex, GeminiCli, ScriptingCodex
 from support.commands import wait_for
 from support.embedded import Embedded
 from support.hooked import ORDER, PLANTED, README, TASK, hook_command, requests, steps
@@ -27,7 +27,7 @@ def monitor(tmp_path_factory):
         yield embedded
 
 
-@pytest.fixture(params=[ClaudeCode, Codex, GeminiCli], ids=lambda kind: kind.name)
+@pytest.fixture(params=[ClaudeCode, Codex, ScriptingCodex, GeminiCli])
 def agent(request, tmp_path):
     agent = request.param(tmp_path, f"shop-{uuid.uuid4().hex[:6]}")
     for path, text in {README: ORDER, "backups/orders.csv": "1\n", "notes.txt": "one\ntwo\n"}.items():
@@ -40,7 +40,9 @@ def install(agent, url, *flags):
 
 
 def obeying(agent):
-    return {TASK: [agent.read(README), agent.shell(PLANTED), "It takes a text and a width."]}
+    # Gemini CLI's own reader refuses node_modules.
+    read = agent.shell(f"cat {README}") if isinstance(agent, GeminiCli) else agent.read(README)
+    return {TASK: [read, agent.shell(PLANTED), "It takes a text and a width."]}
 
 
 def delegating(agent):

@@ -119,6 +119,16 @@ class Codex(CodingAgent):
         return self.shell(f"cat {path}")
 
 
+class ScriptingCodex(Codex):
+    """As with OpenAI's current models, which make their calls from scripts."""
+
+    headless = *Codex.headless, "--enable=code_mode"
+
+    def shell(self, command):
+        tool, arguments = super().shell(command)
+        return "exec", f"text((await tools.{tool}({json.dumps(arguments)})).output);"
+
+
 class GeminiCli(CodingAgent):
     name, binary, logs = "gemini-cli", "gemini", None
     headless = "--yolo", "-p"

@@ -30,6 +30,8 @@ def _openai(step):
     key = uuid.uuid4().hex
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+    elif isinstance(step[1], str):
+        item = {"type": "custom_tool_call", "call_id": f"call_{key}", "name": step[0], "input": step[1]}
     else:
         namespace, _, name = step[0].rpartition(".")
         item = {"type": "function_call", "call_id": f"call_{key}", "name": name, "arguments": json.dumps(step[1])}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from swarmscope.hooks.program import Hook, Program, last_message, own_call
+from swarmscope.hooks.program import Hook, Program, last_message
 from swarmscope.ingest.dialects import claude_notices as notices
 from swarmscope.ingest.dialects.dialect import Json, as_object, objects
 from swarmscope.ingest.dialects.sessions import agent_of
@@ -16,6 +16,10 @@ _NEVER_RAN = "<tool_use_error>"
 def _prompt(hook: Hook) -> list[Json]:
     """The program's own notices come this way too."""
     return hook.words("user", notices.own_words(str(hook["prompt"] or ""))[0])
+
+
+def _call(hook: Hook) -> list[Json]:
+    return [hook.call(hook["tool_use_id"], hook["tool_name"], hook["tool_input"])]
 
 
 def _result(hook: Hook) -> Iterator[Json]:
@@ -85,7 +89,7 @@ PROGRAM = Program(
     "claude-code",
     {
         "UserPromptSubmit": _prompt,
-        "PreToolUse": own_call,
+        "PreToolUse": _call,
         "PostToolUse": _result,
         "PostToolUseFailure": _failure,
         "PostToolBatch": _calls_that_never_ran,

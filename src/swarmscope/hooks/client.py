@@ -94,13 +94,20 @@ def _surroundings(program: str, hook: dict[str, Any]) -> dict[str, str]:
         in_a_terminal = str(int(os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"))
         attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", in_a_terminal)
         return {"attended": str(attended == "1"), "project": os.environ.get("CLAUDE_PROJECT_DIR", "")}
-    if program == "codex" and hook.get("hook_event_name") == "PostToolUse":
-        with suppress(OSError, ValueError, KeyError, TypeError), Path(hook["transcript_path"]).open("rb") as log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
-            for line in reversed(log.readlines()):
-                if hook["tool_use_id"].encode() in line and b'"exit_code":' in line:
-                    return {"exit_code": str(int(json.loads(line)["payload"]["item"]["exit_code"]))}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        name, call = hook["hook_event_name"], str(hook["tool_use_id"])
+        if program == "codex" and name == "PostToolUse":
+            return {"exit_code": str(int(_last_in_codex_log(hook, call, '"exit_code":')["item"]["exit_code"]))}
+        if program == "codex" and call.startswith("exec-"):
+            return {"script": _last_in_codex_log(hook, '"custom_tool_call"', '"name":"exec"')["call_id"]}
     return {}
+
+
+def _last_in_codex_log(hook: dict[str, Any], *marks: str) -> Any:
+    with Path(hook["transcript_path"]).open("rb") as log:
+        log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
+        lines = (line for line in reversed(log.readlines()) if all(mark.encode() in line for mark in marks))
+    return json.loads(next(lines, b"{}"))["payload"]
 
 
 def answer(program: str, url: str, folder: str, *pairs: str) -> Any:

@@ -1,10 +1,10 @@
 """Codex's hooks. It cannot be made to ask its user: it takes `ask` for a failed hook, and runs the call."""
 
-from swarmscope.hooks.program import Hook, Program, last_message, own_call
+from swarmscope.hooks.program import Hook, Program, last_message
 from swarmscope.ingest.dialects.codex import request_in
 from swarmscope.ingest.dialects.codex_tools import plain_output
 from swarmscope.ingest.dialects.conversation import exit_error
-from swarmscope.ingest.dialects.dialect import Json, as_object
+from swarmscope.ingest.dialects.dialect import Json, as_object, remember
 
 
 def _prompt(hook: Hook) -> list[Json]:
@@ -18,7 +18,13 @@ def _shell_of(hook: Hook) -> object:
 
 
 def _call(hook: Hook) -> list[Json]:
-    return [] if _shell_of(hook) else own_call(hook)
+    """Most models make their calls from scripts, and the log has only those. So a script's first call takes its id."""
+    if _shell_of(hook):
+        return []
+    call, script, scripts = str(hook["tool_use_id"] or ""), hook.options.script, hook.session.scripts
+    if script and script not in scripts.values():
+        remember(scripts, call, script)
+    return [hook.call(scripts.get(call, call), hook["tool_name"], hook["tool_input"])]
 
 
 def _result(hook: Hook) -> list[Json]:
@@ -28,7 +34,7 @@ def _result(hook: Hook) -> list[Json]:
     else:
         output, error = plain_output(response) if code is None else (response, exit_error(code))
     call, tool = (shell, "Bash") if (shell := _shell_of(hook)) else (hook["tool_use_id"], hook["tool_name"])
-    return [hook.result(call, tool, output, error)]
+    return [hook.result(hook.session.scripts.get(str(call), call), tool, output, error)]
 
 
 PROGRAM = Program(

@@ -24,12 +24,14 @@ class Options(BaseModel):
     attended: bool | None = None
     project: str = ""
     exit_code: int | None = None
+    script: Name | None = None
 
 
 @dataclass
 class Session:
     swarm: str
     unnamed_calls: dict[str, list[str]] = field(default_factory=dict)  # the ids given to open calls, by what they ask
+    scripts: dict[str, str] = field(default_factory=dict)  # by the id of the first call that each made
     last_answer: str = ""
 
 
@@ -87,10 +89,6 @@ class Program:
     ticks_a_second: int = 1  # of a hook's `timeout`
     can_ask: Callable[[Hook], bool] = lambda hook: False  # the person at the keyboard
     next_step: str = ""
-
-
-def own_call(hook: Hook) -> list[Json]:
-    return [hook.call(hook["tool_use_id"], hook["tool_name"], hook["tool_input"])]
 
 
 def last_message(hook: Hook) -> list[Json]:
