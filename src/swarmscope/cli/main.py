@@ -25,6 +25,7 @@ COMMANDS = (
     "broker",
     "publish",
     "watch",
+    "hook",
     "worker",
     "gateway",
     "dashboard",
