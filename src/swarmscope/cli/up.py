@@ -32,6 +32,9 @@ swarmscope is up, {kind}, in {mode} mode, with its data in {data}. Ctrl-C stops 
 
 The dashboard is at {dashboard}
 
+From Claude Code (or codex, gemini-cli):
+  swarmscope hook install claude-code --url {gateway}
+
 From Python:
   from swarmscope.sdk import Swarm
   swarm = Swarm("my-swarm", url="{gateway}")
