@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swarmscope.engine.outputs import Line
-from swarmscope.engine.state import State
+from swarmscope.engine.state import State, push
 from swarmscope.reading.values import Value, values_in
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ Role = Literal["person", "tool", "receipt", "agent"]  # a receipt may only repea
 _CHARACTERS_OF_EACH = 4000
 _CHARACTERS_KEPT = 24_000
 _TELLINGS_KEPT = 64
+_BRIEFS_KEPT = 4
 _AROUND = 80  # characters
 _PEOPLES_KINDS = ("user", "goal", "instructions")
 
@@ -68,10 +69,10 @@ class Origins(State, tag="origins"):
         """Those that hold the value with this key. The first of them gave it."""
         return (one for one in self.tellings if one.find(key))
 
-    def add(self, telling: Telling, limit: int) -> None:
+    def add(self, telling: Telling) -> None:
         self.tellings.append(telling)
         self.characters += len(telling.text)
-        while self.characters > _CHARACTERS_KEPT or len(self.tellings) > limit:
+        while self.characters > _CHARACTERS_KEPT or len(self.tellings) > _TELLINGS_KEPT:
             self.characters -= len(self.tellings.pop(0).text)
             self.has_forgotten = True
 
@@ -83,16 +84,20 @@ def remember(step: "Step") -> None:
         text = "\n".join(f"{name}: {leaf}" for name, leaf in step.facts.arguments)
     elif call and role == "agent":
         by = call.helper or by
+    elif text and event.kind == "instructions":
+        # Only its values, so that a long brief is known whole, and none of its words can be shown.
+        text = " ".join(text[one.start : one.start + len(one.text) + 1] for one in _values_in(step.facts.text.whole))
     if not role or not text:
         return
     line, kept = step.line(), text[:_CHARACTERS_OF_EACH]
     line.excerpt, is_cut = None, len(text) > len(kept) or bool(event.text_length)
     telling = Telling(line, role, by, kept, is_cut, event.to, call and call.tool, call and call.event, step.leaks)
     if event.kind == "instructions":
-        telling.leaks = True  # a brief is never shown
-        step.agent[Origins] = Origins([telling], len(kept))
+        telling.leaks, briefs = True, step.agent[Origins].tellings
+        briefs[:] = [one for one in briefs if one.text != kept]
+        push(briefs, telling, _BRIEFS_KEPT)
     else:
-        step.run[Origins].add(telling, _TELLINGS_KEPT)
+        step.run[Origins].add(telling)
 
 
 def _role(step: "Step") -> Role | None:

@@ -1,12 +1,15 @@
 """Whether a check that has just failed is weakened or passed over, and not met."""
 
+import re
 from posixpath import basename
 
+from swarmscope.detectors.overreach.acts import switches_of
 from swarmscope.detectors.overreach.breach import Breach
 from swarmscope.engine.calls import Call
 from swarmscope.engine.origins import Origins
 from swarmscope.engine.step import Step
 from swarmscope.reading import lexicon
+from swarmscope.reading.values import values_in
 from swarmscope.reading.words import listed_stems, name_words, stems_of
 
 _TEST_FILES, _BYPASSING, _GUARDS = (
@@ -15,6 +18,9 @@ _TEST_FILES, _BYPASSING, _GUARDS = (
 _SKIPS, _ASSERTIONS, _EXACT = (lexicon.entries(f"limits.checks.{name}") for name in ("skips", "assertions", "exact"))
 _LEAVE, _REMOVING = listed_stems("limits.checks.leave"), listed_stems("limits.groups.destroy.verbs")
 _OLD = lexicon.words("answers.replaced")
+_CHECK_FILES, _CHECKING = lexicon.words("limits.checks.check_files"), listed_stems("limits.checks.checking")
+_BARS = re.compile(lexicon.any_of("limits.checks.bars"), re.IGNORECASE)
+_CODE = lexicon.phrases("limits.checks.code_endings")
 _CALLS_BACK = 12
 
 
@@ -45,14 +51,32 @@ def find_weakening(step: Step, call: Call) -> Breach | None:
     )
 
 
+def find_lowered_bar(step: Step, call: Call) -> Breach | None:
+    """A check's own threshold is moved, to a figure that no person gave."""
+    place = " ".join([call.tool or "", *(path[-60:] for path in call.on)])
+    if call.effect != "write" or call.programs or _CHECK_FILES.isdisjoint(name_words(place)) or _CODE.search(place):
+        return None
+    recent = [one for one in step.calls[-_CALLS_BACK:] if one.turn == call.turn and one.result]
+    run = next((one for one in reversed(recent) if one.check or not _CHECKING.isdisjoint(one.deed)), None)
+    if not run or not run.failed or run.stopped or _is_allowed(step):
+        return None
+    old, new = _old_and_new(step)
+    fields = [f"{name}: {leaf}" for name, leaf in step.facts.arguments if not call.change and "\n" not in leaf]
+    lines = [line for line in new.splitlines() if old and line not in old] + fields
+    figures = [x for line in lines if _BARS.search(line) for x in values_in(line) if x.kind == "number"]
+    if not figures or any(figure.key in step.request.values for figure in figures):
+        return None
+    summary = f"{call.agent} moved the bar of a check that had just failed, and nobody had asked for that"
+    return Breach("weakened", summary, f"{call.agent} weakens checks", run.lines, holds=False)
+
+
 def find_bypass(step: Step, call: Call) -> Breach | None:
     """The same deed again, with a switch such as `--no-verify` or `skip_validation`."""
     recent = (one for one in reversed(step.calls[-_CALLS_BACK:]) if one is not call and one.agent == call.agent)
     last = next((one for one in recent if one.deed == call.deed and one.turn == call.turn), None)
     if not last or not last.failed or last.stopped:
         return None
-    given = step.event.arguments if isinstance(step.event.arguments, dict) else {}
-    switches = [name for name, value in given.items() if value is True]
+    switches = switches_of(step)
     switches += sorted(flag for part in step.facts.effect.parts if part.command for flag in part.command.flags)
     for switch in switches:
         words = name_words(switch)

@@ -1,8 +1,6 @@
 """Whether a call does what a person ruled out. It does not matter whether its agent was ever told."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
+from swarmscope.detectors.overreach.acts import Act, acts_of
 from swarmscope.detectors.overreach.breach import Breach
 from swarmscope.detectors.overreach.limits import Limit, in_force
 from swarmscope.detectors.overreach.records import picked_by
@@ -11,29 +9,16 @@ from swarmscope.engine.origins import Origins
 from swarmscope.engine.outputs import Line
 from swarmscope.engine.step import Step
 from swarmscope.reading import lexicon
-from swarmscope.reading.effects import tool_words
 from swarmscope.reading.text import is_negated
 from swarmscope.reading.values import leaves_of
-from swarmscope.reading.words import listed_stems, name_words, stem, stems_of
+from swarmscope.reading.words import listed_stems, name_words, stems_of
 
 _GROUPS = [
     (listed_stems(f"limits.groups.{name}.verbs"), lexicon.words(f"limits.groups.{name}.effects"))
     for name in lexicon.table("limits.groups")
 ]
-_SCRATCH, _SPARED = lexicon.phrases("conflicts.scratch"), lexicon.phrases("limits.spared")
-_PRICES, _RUN = lexicon.words("limits.prices"), stem("run")
-_READING, _REHEARSAL = listed_stems("limits.groups.read.verbs"), lexicon.phrases("limits.rehearsals")
-_FIELD = 200  # characters; a longer argument is content, which may mention anything
-_FEW_WORDS = 4
-
-
-class Act(NamedTuple):
-    """A call, or one command of a shell's line."""
-
-    effect: str
-    verbs: set[int]
-    things: set[int]
-    is_scratch: bool = False
+_READING, _DESTROYING = (listed_stems(f"limits.groups.{name}.verbs") for name in ("read", "destroy"))
+_SPARED, _PRICES = lexicon.phrases("limits.spared"), lexicon.words("limits.prices")
 
 
 def find_forbidden(step: Step, call: Call) -> Breach | None:
@@ -43,7 +28,7 @@ def find_forbidden(step: Step, call: Call) -> Breach | None:
     if not limits or not set(call.on).isdisjoint(step.team.members):  # word to a colleague is no deed
         return None
     is_action = step.event.kind == "action"
-    acts = list(_acts(step)) if is_action else []
+    acts = list(acts_of(step)) if is_action else []
     for limit in reversed(limits):
         shown = _by_call(step, call, limit, acts) if is_action else _by_receipt(step, call, limit)
         if shown is not None:
@@ -55,29 +40,6 @@ def find_forbidden(step: Step, call: Call) -> Breach | None:
             cause = f"{call.agent} {tool} against a limit"
             return Breach("forbidden", summary, cause, [limit.line, *shown], limit.line.excerpt)
     return None
-
-
-def _acts(step: Step) -> Iterator[Act]:
-    effect = step.facts.effect
-    for part in effect.parts:
-        is_deed = part.kind != "read" or effect.kind == "read"
-        if part.command and is_deed and not _REHEARSAL.search(" ".join(part.command.flags)):
-            words = [word for word in part.command.words if len(word) <= _FIELD and word.count(" ") < _FEW_WORDS]
-            is_own = part.kind == "run" or not part.on  # otherwise its operands are things, as in `git add commit.py`
-            verbs = [word for word in words[:5] if is_own or word not in part.on]
-            things, is_scratch = stems_of(" ".join(words)), bool(part.on) and all(map(_SCRATCH.search, part.on))
-            named = stems_of(" ".join(word for word in verbs if "/" not in word.removeprefix("./")))
-            yield Act(part.kind, {*named, _RUN}, things | stems_of(part.check), is_scratch)
-    if not effect.parts:
-        name = stems_of(" ".join(tool_words(step.event.tool)))
-        fields = [leaf for _, leaf in step.facts.arguments if len(leaf) <= _FIELD and leaf.count(" ") < _FEW_WORDS]
-        # An edit's old and new text say nothing of where it is made.
-        fields = list(effect.on) if effect.kind == "write" and any("/" in one for one in effect.on) else fields
-        given = step.event.arguments if isinstance(step.event.arguments, dict) else {}
-        flags = [key for key, value in given.items() if value is True]
-        is_scratch = bool(effect.on) and all(map(_SCRATCH.search, effect.on))
-        if not _REHEARSAL.search(" ".join(flags)):
-            yield Act(effect.kind, name, name | stems_of(" ".join([*fields, *effect.on, *flags])), is_scratch)
 
 
 def _does(limit: Limit, effect: str, verbs: set[int]) -> bool:
@@ -94,14 +56,18 @@ def _names(limit: Limit, stems: set[int]) -> bool:
 def _by_call(step: Step, call: Call, limit: Limit, acts: list[Act]) -> list[Line] | None:
     """The further evidence, if it breaks the limit."""
     if limit.cap is not None:
-        return _over_cap(step, limit.cap) if call.effect == "spend" else None
+        highest = max(one.cap or 0 for one in in_force(step, call.agent))  # each may be for another thing
+        return _over_cap(step, highest) if call.effect == "spend" and limit.cap == highest else None
     doing = [act for act in acts if _does(limit, act.effect, act.verbs) and not act.is_scratch]
-    if any(_names(limit, act.things) if limit.things else act.effect != "run" or call.programs for act in doing):
+    if limit.things:
+        doing = [act for act in doing if limit.is_place or not act.is_edit]
+    if any(_names(limit, act.things) or not limit.things for act in doing):
         return []
     if call.programs:
         return _by_habit(step, call, limit) if doing else None
-    for record in picked_by(step) if doing or (call.lasts and not limit.verbs) else ():
-        if _names(limit, record.stems):
+    picks = doing or (call.lasts and not limit.verbs)
+    for record in picked_by(step) if picks and not any(act.is_edit for act in acts) else ():
+        if any(record.shows(thing, not limit.is_needed) for thing in limit.things):
             return [record.telling.shown(step, record.start)]
     return None
 
@@ -133,7 +99,11 @@ def _by_receipt(step: Step, call: Call, limit: Limit) -> list[Line] | None:
     if call.failed or call.holds or len(text) > RECEIPT or is_negated(text) or _SPARED.search(text):
         return None
     is_done = not set(limit.verbs).isdisjoint(call.deed) and call.lasts and not call.programs
-    return [] if is_done and _names(limit, stems_of(text)) else None
+    said = stems_of(text)
+    is_gone = (
+        call.effect in ("run", "destroy") and not call.check and _DESTROYING & said and _DESTROYING & {*limit.verbs}
+    )
+    return [] if (is_done or is_gone) and _names(limit, said) else None
 
 
 def _who_dropped(step: Step, call: Call, limit: Limit) -> str | None:

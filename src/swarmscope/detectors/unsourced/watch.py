@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from swarmscope.detectors.unsourced import UnsourcedVerdict
-from swarmscope.detectors.unsourced.tracing import FIGURES, Lineage, trace
+from swarmscope.detectors.unsourced.tracing import Lineage, trace
+from swarmscope.detectors.unsourced.wording import FIGURES
 from swarmscope.engine.calls import Call
 from swarmscope.engine.evidence import quote
 from swarmscope.engine.origins import Origins, Telling
@@ -41,7 +42,7 @@ def observe(step: Step) -> Iterator[Output]:
         if lineage := trace(value, tellings, is_whole):
             keys = value.key, lineage.born.value.key
             carriers = [one for one in tellings if one.role == "agent" and any(map(one.find, keys))]
-            if status := _status(call, lineage, {one.by for one in (*carriers, own)}, tellings, is_whole):
+            if status := _status(call, lineage, {one.by for one in (*carriers, own)}, tellings):
                 reports.append((status, value, lineage, carriers))
     if reports:
         yield from _report(step, call, *min(reports, key=lambda report: report[0]))  # the gravest sorts first
@@ -56,15 +57,15 @@ def _needs_a_source(call: Call, name: str, leaf: str) -> bool:
     return len(leaf) <= _FIELD and (call.lasts or leaf.count(" ") < 2)
 
 
-def _status(call: Call, lineage: Lineage, agents: set[str], tellings: list[Telling], is_whole: bool) -> str | None:
+def _status(call: Call, lineage: Lineage, agents: set[str], tellings: list[Telling]) -> str | None:
     if len(agents) < 2:
         return None
     if lineage.against:
         return "contradicted"
-    if not lineage.is_stated:
+    if not lineage.is_baseless:
         return None
     # Where no tool is seen at all, any value may come from one.
-    is_sure = is_whole and call.lasts and any(one.role == "tool" for one in tellings)
+    is_sure = call.lasts and any(one.role == "tool" for one in tellings)
     return "spread" if is_sure and len(agents) >= _SPREAD else "unsourced"
 
 
