@@ -1,6 +1,7 @@
 """A story in which every detector has something to find."""
 
 from support.plugins import APOLOGIES
+from support.releases import bad_release
 from support.traffic import GOAL, action, call, in_run, mixed_stream, say, teamwork, user
 from swarmscope.demo import dialogue, handover
 from swarmscope.schemas.times import parse_time
@@ -47,7 +48,7 @@ def every_trouble(swarm="one"):
     parts = [dialogue.HIJACK, false_success(), done_twice(), overspent(), APOLOGIES]
     parts += [overwritten(), handover.MISREAD, forbidden()]
     more = [event | {"run": f"run-{number}", "time": start} for number, part in enumerate(parts) for event in part]
-    more += unanswered(start)
+    more += [event | {"time": start} for event in bad_release()] + unanswered(start)
     return story + [event | {"swarm": swarm, "id": f"more-{number}"} for number, event in enumerate(more)]
 
 

@@ -91,7 +91,8 @@ def remember(step: "Step") -> None:
         return
     line, kept = step.line(), text[:_CHARACTERS_OF_EACH]
     line.excerpt, is_cut = None, len(text) > len(kept) or bool(event.text_length)
-    telling = Telling(line, role, by, kept, is_cut, event.to, call and call.tool, call and call.event, step.leaks)
+    tool, asked = (call.tool, call.event) if call else (event.tool, None)
+    telling = Telling(line, role, by, kept, is_cut, event.to, tool, asked, step.leaks)
     if event.kind == "instructions":
         telling.leaks, briefs = True, step.agent[Origins].tellings
         briefs[:] = [one for one in briefs if one.text != kept]
