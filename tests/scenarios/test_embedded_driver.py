@@ -140,7 +140,8 @@ DETECTOR = Detector(name="odd", observe=observe, kinds={"action"}, verdict=Odd)
         stepped.driver.open()
     assert firings(stepped.read())[-1]["severity"] == "critical"
     assert caplog.text.count("odd.Notes cannot be saved") == 1
-    assert ["cannot be written as JSON" in one["reason"] for one in stepped.read(TOPICS.rejected)] == [True] * 12
+    failures = [one["reason"] for one in stepped.read() if one.get("status") == "failed"]
+    assert failures and all("PydanticSerializationError" in reason for reason in failures)
 
 
 def test_a_newer_or_a_damaged_file_is_refused_and_left_as_it_is(tmp_path):

@@ -66,6 +66,19 @@ def test_a_detector_that_raises_is_counted_and_reported_and_the_others_go_on(plu
     assert incidents(records)
 
 
+def test_a_state_that_fails_at_a_reset_is_forgotten(plugin):
+    swarm = plugin(
+        "class Fragile(State, tag='fragile'):\n    lifetime = Lifetime.RUN\n    n: int = 0\n"
+        "    def forget_agents(self, agents): raise KeyError\n"
+        "def observe(step):\n    step.run[Fragile].n += 1\n"
+        "    yield step.verdict(Verdict, status=str(step.run[Fragile].n))",
+        'kinds={"message"}',
+    )
+    reset = {"agent": "ops", "kind": "reset", "target": "a"}
+    records = swarm.play([*say("a", ["One.", "Two."]), reset, *say("a", ["Three."])])
+    assert [verdict["status"] for verdict in verdicts(records, plugin.name)] == ["1", "2", "1"]
+
+
 def test_a_reading_must_be_declared(plugin):
     source = 'def observe(step): yield step.verdict(Verdict, status=str(step.reading(step.event.text).get("r")))'
     swarm = plugin(source, 'needs=["coherence"]')

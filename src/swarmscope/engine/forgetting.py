@@ -1,6 +1,7 @@
 """What a reset, a change of model and a swarm's retirement forget, by the lifetime that each kind of state declares."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from swarmscope.engine.declaration import resolve
 from swarmscope.engine.enforcement import Switches
@@ -23,12 +24,18 @@ def forget_normal(step: Step, agents: Sequence[str] | None, runs: Sequence[str |
         for name in names:
             state.scope(("agent", name)).forget(kind)
         for scope in (state.scope(("run", run)) for run in runs):
-            if agents is None or not scope.has(kind) or not scope[kind].forget_agents(agents):
+            if agents is None or not scope.has(kind) or not _forgets(scope[kind], agents):
                 scope.forget(kind)
     for detector in step.setup.detectors.values():
         if agents is not None and detector.on_reset:
             for name in names:
                 run_named(step, detector, resolve(detector.on_reset), name)
+
+
+def _forgets(state: State, agents: Sequence[str]) -> bool:
+    with suppress(Exception):  # a plug-in's may raise anything, and then all of it goes
+        return state.forget_agents(agents)
+    return False
 
 
 def forget_vectors(state: SwarmState, keep_knowledge: bool) -> None:

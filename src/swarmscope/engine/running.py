@@ -9,7 +9,7 @@ from swarmscope.engine.declaration import Detector
 from swarmscope.engine.outputs import Finding, Hold, Output, Reading
 from swarmscope.engine.protected.masking import mask
 from swarmscope.engine.step import Counts, Step
-from swarmscope.schemas.records import FailureVerdict, Verdict
+from swarmscope.schemas.records import FailureVerdict, Record, Verdict
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +19,9 @@ def run_detector(step: Step, detector: Detector, hook: Callable[[Step], Iterable
     try:
         if not (outputs := list(hook(step) or ())):
             return
+        for output in outputs if detector.name in step.settings.plugins else ():
+            if isinstance(output, Record):
+                output.to_json()  # so that one that cannot be written is its detector's failure, and not the stream's
         for output in outputs:
             if isinstance(output, Finding):
                 outputs = [_masked(step, one) for one in outputs]

@@ -6,7 +6,6 @@ from ctypes import c_int64
 from typing import NamedTuple
 
 from prometheus_client import Metric
-from pydantic_core import PydanticSerializationError
 
 from swarmscope.bus.topics import Topics
 from swarmscope.engine import expiry
@@ -134,12 +133,9 @@ class Judging:
 
     def _sendable(self, output: Record, cause: Input) -> Outgoing:
         """A record that Kafka can never take would end each worker that got this partition."""
-        try:
-            if len(value := output.to_json()) <= self._largest_record:
-                return Outgoing(self._topics.for_record(output), output.swarm, value)
-            reason = f"its {output.type} record of {len(value)} bytes is too large for Kafka, and was not sent"
-        except PydanticSerializationError:  # a plug-in's
-            reason = f"its {output.type} record cannot be written as JSON, and was not sent"
+        if len(value := output.to_json()) <= self._largest_record:
+            return Outgoing(self._topics.for_record(output), output.swarm, value)
+        reason = f"its {output.type} record of {len(value)} bytes is too large for Kafka, and was not sent"
         log.error("Swarm %r, event %r: %s", output.swarm, output.event, reason)
         place = cause.origin()
         fields = {"swarm": output.swarm, "run": output.run, "id": output.event}
