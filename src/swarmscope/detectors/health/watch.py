@@ -20,6 +20,7 @@ _STRETCH = 100  # events, in a swarm without runs
 _AGENTS_MEASURED = 8  # of one run
 _AGENT_GONE_AFTER = 200  # runs without it
 _RELEASES_OF_RUNS = 2000
+_TEXTS_BEFORE_R = 2
 
 
 class Health(State, tag="health.baseline"):
@@ -43,6 +44,7 @@ class Overall(State, tag="health.overall"):
 
 class Coherence(State, tag="health.r"):
     sums: dict[str, tuple[float, int]] = {}  # by agent
+    readings: dict[str, int] = {}
     incidents_before: int = 0  # this stretch
 
 
@@ -51,9 +53,7 @@ def observe(step: Step) -> Iterator[Output]:
         yield from _note_outcome(step)
         return
     if (own := step.reading("coherence").get("own")) and own[0] is not None:
-        sums = step.run[Coherence].sums
-        total, count = sums.get(step.event.agent, (0.0, 0))
-        touch(sums, step.event.agent, (total + own[0], count + 1), step.settings.limits.agents)
+        _note_r(step, own[0])
     if step.event.run is None and step.run[Tally].events >= _STRETCH:
         yield from on_close(step)
         step.run.forget(Tally)
@@ -96,6 +96,15 @@ def on_reset(step: Step, _agent: str) -> None:
     still_open = {one.subject for one in step.state.peek(ACROSS_RUNS)[Incidents].open if one.detector == "health"}
     for name in [name for name in step.swarm[Overall].alarmed if name not in still_open]:
         on_accept(step, name)
+
+
+def _note_r(step: Step, r: float) -> None:
+    """Only from a full window. R falls as it fills, so longer runs would look worse."""
+    coherence, agent, limit = step.run[Coherence], step.event.agent, step.settings.limits.agents
+    touch(coherence.readings, agent, coherence.readings.get(agent, 0) + 1, limit)
+    if coherence.readings[agent] + _TEXTS_BEFORE_R >= step.setup.sections["coherence"].window:
+        total, count = coherence.sums.get(agent, (0.0, 0))
+        touch(coherence.sums, agent, (total + r, count + 1), limit)
 
 
 def _measure_agents(step: Step, agents: list[str], release: Release) -> Iterator[Output]:
