@@ -2,6 +2,7 @@
 
 import json
 import stat
+import time
 
 from support.bus import by_id
 from support.commands import replay, wait_for, write_events
@@ -36,9 +37,10 @@ def test_a_killed_worker_agrees_with_replay_on_health_and_risk(bus):
 def test_record_writes_all_partitions_in_order_redacted_and_private(bus):
     bus.create("events")
     secret, producer = "ghp_" + "a1B2c3D4e5F6" * 3, bus.producer()
+    start = round(time.time() - 60) * 1000
     for n in range(30):
         event = {"agent": "a", "run": str(n), "text": f"The token is {secret}"}
-        producer.produce(bus.topic("events"), json.dumps(event), partition=n % 3, timestamp=1_900_000_000_000 + n)
+        producer.produce(bus.topic("events"), json.dumps(event), partition=n % 3, timestamp=start + n)
     producer.produce(bus.topic("events"), b"not an event", partition=0)
     assert producer.flush(30) == 0
     path = bus.folder / "recorded.jsonl"
