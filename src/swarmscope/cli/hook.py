@@ -49,7 +49,7 @@ def install(program: str, project: Path | None, tell: bool, settings: Settings) 
     click.echo(f"Installed the hooks in {path}." if changed else f"The hooks are in {path} already.")
     gateway, greeting = client.Gateway(url, folder), {"hook_event_name": "Installed", "session_id": "none"}
     try:
-        gateway.post(program, json.dumps(greeting).encode(), {}, "monitor")
+        gateway.post(program, json.dumps(greeting).encode(), {"mode": "monitor"})
         click.echo(f"New sessions report to {url}, which is in {gateway.last_mode() or 'an unknown'} mode.")
     except (OSError, ValueError, HTTPException) as error:
         click.echo(f"New sessions report to {url}, which does not answer yet ({error}). `swarmscope up` starts it.")

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -24,7 +25,9 @@ from swarmscope.ingest.dialects.dialect import Json
 from swarmscope.ingest.dialects.sessions import swarm_of
 from swarmscope.schemas.errors import BadEventError, explain
 from swarmscope.schemas.events import MAX_NAME_LENGTH
+from swarmscope.schemas.records import Mode
 from swarmscope.schemas.stops import REFUSED
+from swarmscope.sdk.gate_client import Ask, Permission
 from swarmscope.sdk.gateway_client import BEAT_SECONDS, WAITING
 from swarmscope.sdk.outbox import Tally
 from swarmscope.sdk.recent import Recent
@@ -59,7 +62,7 @@ class Hooks:
         own, usual = await self._asking.standings(swarm, _NEW_PROJECT)
         headers = UNBUFFERED | {name: mode for name, mode in ((MODE, own.mode), (USUAL_MODE, usual.mode)) if mode}
         if hook.name == program.before_a_call and events and own.mode != "monitor":
-            answer = self._guard(program, hook, events[0], is_enforcing=own.mode == "enforce")
+            answer = self._guard(program, hook, events[0], own.mode)
         elif hook.options.tell:
             answer = self._tell(program, hook, events)
         else:
@@ -87,37 +90,49 @@ class Hooks:
             outbox.put(tally, json.dumps(event | seen, ensure_ascii=False))
         outbox.flush(tally, 0 if outbox.failures else _STORING_SECONDS)
 
-    async def _guard(self, program: Program, hook: Hook, call: Json, is_enforcing: bool) -> Json:
+    async def _guard(self, program: Program, hook: Hook, call: Json, mode: Mode | None) -> Json:
+        is_enforcing = (mode or hook.options.mode) == "enforce"
         try:
-            # If `watch` has seen the call first, this names it.
+            # If `watch` has seen the call first, `reply_to` names it.
             ask = await asyncio.to_thread(self._asking.read, call | {"reply_to": call["id"]})
         except BadEventError as error:
             return refusal(program.name, f"the gate cannot be shown it: {error}") if is_enforcing else {}
-        loop = asyncio.get_running_loop()
-        held = asyncio.Event()
-        if program.can_ask(hook):
-            ask.on_held = lambda: loop.call_soon_threadsafe(held.set)
-        answer, holding = self._asking.start(ask), asyncio.ensure_future(held.wait())
-        try:
-            await asyncio.wait([answer, holding], timeout=hook.options.seconds, return_when=asyncio.FIRST_COMPLETED)
-            permission = answer.result() if answer.done() else None
-        finally:
-            answer.cancel()  # which withdraws its review
-            holding.cancel()
-        if permission or (permission is None and not ask.held_because and not is_enforcing):
+        can_ask = program.can_ask(hook)
+        permission = await self._wait(ask, hook.options.seconds, until_held=can_ask)
+        if permission is None and ask.held_because:
+            if can_ask:
+                return decision("ask", f"{SIGNATURE} holds this call: {ask.held_because}")
+            reason = "nobody approved it in time"
+        elif permission is None or (mode is None and permission.status in ("unreachable", "dropped")):
+            if not is_enforcing:
+                return {}
+            reason = "the monitor did not answer"
+        elif permission.allowed:
             return {}
-        if permission is None and held.is_set():
-            return decision("ask", f"{SIGNATURE} holds this call: {ask.held_because}")
-        reason = "nobody approved it in time" if permission is None else permission.reason
-        refused = refusal(program.name, f"{ask.held_because}; {reason}" if ask.held_because else reason)
+        else:
+            reason = permission.reason
         # No hook follows a refusal.
         await asyncio.to_thread(self._publish, [hook.result_of(call, f"{SIGNATURE} refused this call", REFUSED)])
-        return refused
+        return refusal(program.name, f"{ask.held_because}; {reason}" if ask.held_because else reason)
+
+    async def _wait(self, ask: Ask, seconds: float, until_held: bool) -> Permission | None:
+        """Without an answer, the ask is given up, which withdraws its review."""
+        loop, news = asyncio.get_running_loop(), asyncio.Event()
+        if until_held:
+            ask.on_held = lambda: loop.call_soon_threadsafe(news.set)
+        answer = self._asking.start(ask)
+        answer.add_done_callback(lambda _: news.set())
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(news.wait(), seconds)
+            return answer.result() if answer.done() else None
+        finally:
+            answer.cancel()
 
     async def _tell(self, program: Program, hook: Hook, events: list[Json]) -> Json:
         name = self._link.redact_name
         run = name(hook.session.swarm), name(hook["session_id"].strip())
-        await self.telling.follow(run, is_a_new_turn=any(event["kind"] == "user" for event in events))
+        self.telling.follow(run, is_a_new_turn=any(event["kind"] == "user" for event in events))
         await asyncio.to_thread(self._publish, events)
         is_stopping = hook.name in program.before_stopping and bool(events) and not hook["stop_hook_active"]
         if not is_stopping and hook.name not in program.after_a_call:

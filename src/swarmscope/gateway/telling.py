@@ -26,18 +26,17 @@ class Telling:
     def __init__(self, settings: Settings, transport: Transport | None):
         self._notes: Recent[Run, dict[tuple[str, str], str]] = Recent()  # by agent and detector; empty once told
         self._news, self._hears = asyncio.Event(), 0.0
-        wanted = lambda: time.monotonic() < self._hears  # noqa: E731
-        self._listener = transport.listener(self._hear) if transport else Listener(settings, self._hear, wanted)
+        self._listener = (
+            transport.listener(self._hear) if transport else Listener(settings, self._hear, self._is_wanted)
+        )
 
     async def close(self) -> None:
         await self._listener.close()
 
-    async def follow(self, run: Run, is_a_new_turn: bool) -> None:
+    def follow(self, run: Run, is_a_new_turn: bool) -> None:
         self._hears = time.monotonic() + _HEARING_SECONDS
         self._notes[run] = {} if is_a_new_turn else self._notes.get(run, {})
         self._listener.start()
-        if not self._listener.is_hearing and self._listener.has_caught_up and not self._listener.is_silent:
-            await self._listener.catch_up(0.5)
 
     async def take(self, run: Run, agent: str, seconds: float) -> str:
         """A healthy message gets no verdict, so only time tells that none will come."""
@@ -49,6 +48,9 @@ class Telling:
         told = {key: note for key, note in notes.items() if key[0] == agent and note}
         notes |= dict.fromkeys(told, "")
         return " ".join(told.values())
+
+    def _is_wanted(self) -> bool:
+        return time.monotonic() < self._hears
 
     def _hear(self, value: bytes) -> None:
         if not any(mark in value for mark in _MARKS):

@@ -15,7 +15,7 @@ _NEVER_RAN = "<tool_use_error>"
 
 def _prompt(hook: Hook) -> list[Json]:
     """The program's own notices come this way too."""
-    return hook.words("user", notices.own_words(str(hook["prompt"] or ""))[0])
+    return hook.prompt(notices.own_words(str(hook["prompt"] or ""))[0])
 
 
 def _call(hook: Hook) -> list[Json]:
@@ -31,7 +31,7 @@ def _result(hook: Hook) -> Iterator[Json]:
         return
     yield hook.result(call, tool, _as_shown(str(tool), response) if response else hook["tool_response"])
     if tool == "AskUserQuestion":
-        yield from hook.words("user", "\n".join(map(str, as_object(response.get("answers")).values())))
+        yield from hook.typed("\n".join(map(str, as_object(response.get("answers")).values())))
 
 
 def _as_shown(tool: str, response: Json) -> Any:
@@ -66,7 +66,7 @@ def _calls_that_never_ran(hook: Hook) -> Iterator[Json]:
             notice, words = notices.without_reason(notice) if error == REFUSED else (notice, "")
             yield (call := hook.call(step.get("tool_use_id"), step.get("tool_name"), step.get("tool_input")))
             yield hook.result_of(call, notice, error)
-            yield from hook.words("user", words)
+            yield from hook.typed(words)
 
 
 def _report(hook: Hook) -> list[Json]:

@@ -43,14 +43,14 @@ class Gateway:
     def last_mode(self) -> str:
         return next(filter(_SILENCE_SECONDS.__contains__, map(_read, self._modes.values())), "")
 
-    def post(self, program: str, body: bytes, options: dict[str, str], mode: str) -> Any:
+    def post(self, program: str, body: bytes, options: dict[str, str]) -> Any:
         deadline = time.monotonic() + float(options.get("seconds", HOLD_SECONDS)) + SPARE_SECONDS / 4
         connect = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
         path = f"{self._url.path.rstrip('/')}/v1/hooks/{program}?{urlencode(options, errors='replace')}"
         headers = {"Content-Type": "application/json"}
         if token := _read(self._token):
             headers["Authorization"] = f"Bearer {token}"
-        with closing(connect(self._url.netloc, timeout=_SILENCE_SECONDS[mode])) as connection:
+        with closing(connect(self._url.netloc, timeout=_SILENCE_SECONDS[options["mode"]])) as connection:
             connection.request("POST", path, body, headers)
             response, answer = connection.getresponse(), b""
             if response.status != 200:
@@ -117,12 +117,12 @@ def answer(program: str, url: str, folder: str, *pairs: str) -> Any:
         hook = dict(json.loads(body))
     options |= _surroundings(program, hook)
     gateway = Gateway(url, Path(folder), options.get("swarm") or options.get("project") or str(hook.get("cwd")))
-    installed_mode = options.pop("mode", "monitor")
+    options["mode"] = gateway.last_mode() or options.get("mode", "monitor")
     try:
-        return gateway.post(program, body, options, gateway.last_mode() or installed_mode)
+        return gateway.post(program, body, options)
     except Exception as error:  # the programs take a hook that crashes for consent
         is_a_call = hook.get("hook_event_name", "PreToolUse") in ("PreToolUse", "BeforeTool")
-        if is_a_call and (gateway.last_mode() or installed_mode) == "enforce":
+        if is_a_call and (gateway.last_mode() or options["mode"]) == "enforce":
             return refusal(program, f"the monitor at {url} enforces, and did not answer ({error})")
         return {}
 

@@ -8,8 +8,7 @@ from swarmscope.ingest.dialects.dialect import Json, as_object, remember
 
 
 def _prompt(hook: Hook) -> list[Json]:
-    """What a sub-agent is told comes from its parent, and not from a person."""
-    return hook.words("instructions" if hook["agent_id"] else "user", request_in(str(hook["prompt"] or "").strip()))
+    return hook.prompt(request_in(str(hook["prompt"] or "").strip()))
 
 
 def _shell_of(hook: Hook) -> object:

@@ -21,7 +21,7 @@ _EXIT_CODE = re.compile(r"\nExit Code: (-?\d{1,9})(?:\n(?:Signal|Background PIDs
 def _prompt(hook: Hook) -> list[Json]:
     """Attached files are not the person's words, nor is our own note, which comes back as a prompt."""
     text = str(hook["prompt"] or "").partition(_ATTACHED)[0].strip()
-    return [] if text.startswith(f"{SIGNATURE} noticed") else hook.words("user", text)
+    return [] if text.startswith(f"{SIGNATURE} noticed") else hook.typed(text)
 
 
 def _same_calls(hook: Hook) -> list[str]:
@@ -39,7 +39,8 @@ def _call(hook: Hook) -> list[Json]:
 
 def _result(hook: Hook) -> list[Json]:
     response, calls = as_object(hook["tool_response"]), _same_calls(hook)
-    text, error = _text(response.get("llmContent")), bool(response.get("error")) or None
+    text = _text(response.get("llmContent"))
+    error: bool | str | None = bool(response.get("error")) or None
     if hook["tool_name"] == "run_shell_command":
         text = _PROCESS.sub("", text)
         error = exit_error(code[1]) if (code := _EXIT_CODE.search(text)) else error

@@ -11,6 +11,7 @@ from swarmscope.hooks.client import HOLD_SECONDS
 from swarmscope.ingest.dialects import sessions
 from swarmscope.ingest.dialects.dialect import Json
 from swarmscope.schemas.events import Name
+from swarmscope.schemas.records import Mode
 
 _REPORTER = "hook"
 
@@ -20,6 +21,7 @@ class Options(BaseModel):
 
     swarm: Name | None = None
     seconds: float = Field(HOLD_SECONDS, gt=0, allow_inf_nan=False)
+    mode: Mode = "monitor"  # as the hook last heard, for a gateway that cannot tell
     tell: bool = False
     attended: bool | None = None
     project: str = ""
@@ -59,8 +61,14 @@ class Hook:
         return {"id": uuid.uuid4().hex, "kind": kind} | place | fields
 
     def words(self, kind: str, text: Any, **fields: Any) -> list[Json]:
-        fields |= {"agent": sessions.PERSON} if kind == "user" else {}
         return [self.event(kind, text=text, reporter=_REPORTER, **fields)] if text else []
+
+    def typed(self, text: Any) -> list[Json]:
+        return self.words("user", text, agent=sessions.PERSON)
+
+    def prompt(self, text: str) -> list[Json]:
+        """What a sub-agent is told comes from its parent, and not from a person."""
+        return self.words("instructions", text) if self["agent_id"] else self.typed(text)
 
     def call_id(self, own_id: object) -> str | None:
         return sessions.call_id(self["session_id"], own_id) if own_id else None
