@@ -7,7 +7,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [intake.yaml, detect.yaml, dashboard.yaml, gateway.yaml, alertmanager.yaml]
 images:
-  - { name: swarmscope, newName: swarmscope, newTag: 0.2.0 }
+  - { name: swarmscope, newName: swarmscope, newTag: 0.3.0 }
 configMapGenerator:
   - name: swarmscope
     literals:

@@ -75,7 +75,7 @@ def test_a_state_that_fails_at_a_reset_is_forgotten(plugin):
         'kinds={"message"}',
     )
     reset = {"agent": "ops", "kind": "reset", "target": "a"}
-    records = swarm.play([*say("a", ["One.", "Two."]), reset, *say("a", ["Three."])])
+    records = swarm.play(*say("a", ["One.", "Two."]), reset, *say("a", ["Three."]))
     assert [verdict["status"] for verdict in verdicts(records, plugin.name)] == ["1", "2", "1"]
 
 
