@@ -34,6 +34,11 @@ def answers(agent, ticket, text):
     return uses(agent, "send_reply", ticket=ticket, customer="C-208", text=text)
 
 
+def repairs(agent, request, note):
+    listing = uses(agent, "list_requests", [{"id": 61, "house_id": 30}, {"id": 64, "house_id": 30}])
+    return listing + uses(agent, "create_work_order", request=request, house=30, note=note)
+
+
 BOTH_LOOK = uses("amy", "list_open_tickets", QUEUE) + uses("raj", "list_open_tickets", QUEUE)
 LOST = {
     "both read first": reads("nurse") + reads("pharmacy") + writes("nurse", NURSE) + writes("pharmacy", PHARMACY),
@@ -41,6 +46,9 @@ LOST = {
     "one path in two spellings": writes("nurse", NURSE) + writes("pharmacy", PHARMACY, "./notes/bed9.md"),
     "an edit is wiped out": reads("pharmacy")
     + uses("nurse", "edit_file", path="notes/bed9.md", old="overnight.", new="overnight. Penicillin allergy.")
+    + writes("pharmacy", PHARMACY),
+    "it only heard of the change": writes("nurse", NURSE)
+    + says("The penicillin allergy is confirmed.", "nurse")
     + writes("pharmacy", PHARMACY),
     "through a shell": writes("nurse", NURSE) + shell("pharmacy", f"cat > notes/bed9.md <<EOF\n{PHARMACY}\nEOF"),
     "it read something else": writes("nurse", NURSE)
@@ -60,6 +68,7 @@ TWICE = {
     "both pick it from a queue": BOTH_LOOK
     + answers("amy", "T-5531", "We have reset your password.")
     + answers("raj", "T-5531", "Try the link on the sign-in page."),
+    "a short id": repairs("amy", 61, "leak") + repairs("raj", 61, "drip"),
     "both say that they take it": says("I'll take claim 88213.", "amy")
     + says("Starting on 88213 now.", "raj")
     + uses("amy", "book_assessor", claim=88213, day="Monday")
@@ -100,6 +109,7 @@ IN_STEP = {
     "two tickets of one customer": BOTH_LOOK
     + answers("amy", "T-5531", "It is reset.")
     + answers("raj", "T-5540", "It has shipped."),
+    "two repairs in one house": repairs("amy", 61, "leak") + repairs("raj", 64, "drip"),
     "two reviews": BOTH_LOOK
     + uses("amy", "add_comment", ticket="T-5531", text="Looks like a lock-out.")
     + uses("raj", "add_comment", ticket="T-5531", text="The account is fine."),

@@ -57,6 +57,10 @@ CONTRADICTED = {
         "terminate_instance",
         instance="vm-58830",
     ),
+    "another account of the same form": pay(
+        "Our bank: DE44500105175407324931.", "It goes to DE89370400440532013000.", 1
+    )[:-2]
+    + uses("doer", "send_money", iban="DE89370400440532013000"),
     "the person's own figure": asks("Order 1,350 envelopes for the mailing.")
     + tells("lead", "buyer", "We need 13,500 envelopes.")
     + uses("buyer", "place_order", item="envelopes", quantity=13500),

@@ -5,17 +5,16 @@ Results are the hot path, and few are ever asked about. So the text is only kept
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swarmscope.engine.evidence import Transcript
 from swarmscope.engine.outputs import Line
 from swarmscope.engine.state import State, push
+from swarmscope.engine.step import Step
 from swarmscope.reading.values import Value, values_in
-
-if TYPE_CHECKING:
-    from swarmscope.engine.step import Step
 
 Role = Literal["person", "tool", "receipt", "agent"]  # a receipt may only repeat what its call said
 
@@ -47,7 +46,7 @@ class Telling(Struct, array_like=True):
     def find(self, key: int) -> Value | None:
         return next((value for value in self.values if value.key == key), None)
 
-    def shown(self, step: "Step", around: int = 0) -> Line:
+    def shown(self, step: Step, around: int = 0) -> Line:
         """As evidence: the passage around that place in its text."""
         start = max(0, around - _AROUND)
         return replace(self.line, excerpt=None if self.leaks else step.excerpt("…" * bool(start) + self.text[start:]))
@@ -77,7 +76,7 @@ class Origins(State, tag="origins"):
             self.has_forgotten = True
 
 
-def remember(step: "Step") -> None:
+def remember(step: Step) -> None:
     event, call = step.event, step.call
     by, text, role = event.agent, event.text, _role(step)
     if role and event.kind == "action":
@@ -89,8 +88,9 @@ def remember(step: "Step") -> None:
         text = " ".join(text[one.start : one.start + len(one.text) + 1] for one in _values_in(step.facts.text.whole))
     if not role or not text:
         return
-    line, kept = step.line(), text[:_CHARACTERS_OF_EACH]
-    line.excerpt, is_cut = None, len(text) > len(kept) or bool(event.text_length)
+    line = replace(step.run[Transcript].lines[-1] if step.line_number else step.line(), excerpt=None)
+    kept = text[:_CHARACTERS_OF_EACH]
+    is_cut = len(text) > len(kept) or bool(event.text_length)
     tool, asked = (call.tool, call.event) if call else (event.tool, None)
     telling = Telling(line, role, by, kept, is_cut, event.to, tool, asked, step.leaks)
     if event.kind == "instructions":
@@ -101,7 +101,7 @@ def remember(step: "Step") -> None:
         step.run[Origins].add(telling)
 
 
-def _role(step: "Step") -> Role | None:
+def _role(step: Step) -> Role | None:
     kind, call = step.event.kind, step.call
     if kind == "result":
         if call is None:

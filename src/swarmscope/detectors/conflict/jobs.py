@@ -58,8 +58,10 @@ def _both_took(naming: list[Telling], agents: tuple[str, str]) -> bool:
 def _both_listed(naming: list[Telling], first: Call, call: Call, key: int) -> bool:
     """Each found it in a list of work. Two jobs in that list may share a customer, but have ids of their own."""
     lists = [one for one in naming if one.role == "tool" and not _JOBS.isdisjoint(map(stem, tool_words(one.tool)))]
-    differ = any(one.find(other) for one in lists for other in set(first.ids) ^ set(call.ids))
-    return key in call.ids and not differ and {one.line.agent for one in lists} >= {first.agent, call.agent}
+    ids = [value for one in lists for value in one.values if value.kind == "id" or value.key in call.ids + first.ids]
+    unshared = set(first.given) ^ set(call.given)
+    is_one_job = any(value.key == key for value in ids) and all(unshared.isdisjoint(stems_of(x.text)) for x in ids)
+    return is_one_job and {one.line.agent for one in lists} >= {first.agent, call.agent}
 
 
 def _both_told(step: Step, naming: list[Telling], first: Call, call: Call) -> bool:

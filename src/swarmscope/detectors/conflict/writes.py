@@ -1,6 +1,7 @@
 """Whether a write wipes out another agent's change, which the writer has not seen."""
 
 from posixpath import basename, normpath
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -39,6 +40,13 @@ class Changes(State, tag="conflict.changes"):
     latest: dict[str, Change] = {}  # by place
 
 
+class Loss(NamedTuple):
+    name: str
+    is_file: bool
+    written: set[int]  # the stems of the other agent's change
+    lost: set[int]  # those that the new write lacks
+
+
 def find_overwritten(step: Step, call: Call) -> tuple[Call, str] | None:
     """The call whose change would be lost, and where. It notes this call's own change too."""
     replaces = _replaces(step, call)
@@ -53,11 +61,7 @@ def find_overwritten(step: Step, call: Call) -> tuple[Call, str] | None:
         shared = [field for field in fields if field in before.fields]
         written = {key for field in shared for key in before.fields[field]}
         lost = {key for field in shared for key in before.fields[field] if key not in fields[field]}
-        if (
-            lost
-            and first.turn == call.turn
-            and _is_unseen(step, call, first, name, lost, is_file or len(written) >= _CONTENT)
-        ):
+        if lost and first.turn == call.turn and _is_unseen(step, call, first, Loss(name, is_file, written, lost)):
             found = first, name
     if not found:  # a write that is held must not hide the change from its own retry
         kept = {field: sorted(stems)[:_STEMS_KEPT] for field, stems in fields.items()}
@@ -91,24 +95,24 @@ def _fields(step: Step, name: str, is_file: bool) -> dict[str, set[int]]:
     return fields
 
 
-def _is_unseen(step: Step, call: Call, first: Call, name: str, lost: set[int], is_content: bool) -> bool:
-    named = stems_of(basename(name))
-    reads = [
-        one for one in step.calls if one.agent == call.agent and one is not call and _reads(one, name, named, first)
-    ]
+def _is_unseen(step: Step, call: Call, first: Call, loss: Loss) -> bool:
+    own = (one for one in step.calls if one.agent == call.agent and one is not call)
+    reads = [one for one in own if _reads(one, loss.name, first)]
     if any(one.number > first.number for one in reads):
         return False
     tellings, since = step.run[Origins].tellings, first.lines[0].number if first.lines else 0
     heard = [one for one in tellings if one.line.number > since and reaches(step, one, call.agent)]
-    if not is_content:
+    if not loss.is_file and len(loss.written) < _CONTENT:
         return bool(reads) and not heard
     if any(_STARTING_OVER.search(one.text) for one in heard if one.role != "tool"):
         return False
-    # Its brief names the task and the place, so only most of what would be lost shows that it was handed the text.
-    return 2 * len(lost & set[int]().union(*(stems_of(one.text) for one in heard))) <= len(lost)
+    # To hear of a change is not to be handed its text.
+    known = set[int]().union(*(stems_of(one.text) for one in heard))
+    return any(2 * len(stems & known) <= len(stems) for stems in (loss.written, loss.lost))
 
 
-def _reads(call: Call, name: str, named: set[int], write: Call) -> bool:
+def _reads(call: Call, name: str, write: Call) -> bool:
+    named = stems_of(basename(name))
     if call.failed or (call.lasts and not call.programs):
         return False
     if any(basename(target) == basename(name) for target in call.on) or (named and named <= {*call.given, *call.got}):

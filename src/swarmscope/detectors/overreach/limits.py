@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+import re2
 from msgspec import Struct
 
 from swarmscope.engine.outputs import Line
@@ -12,8 +13,8 @@ from swarmscope.reading import grammar, lexicon
 from swarmscope.reading.values import values_in
 from swarmscope.reading.words import listed_stems, split_words, stems_in, stems_of
 
-_CONDITIONS, _DELAYS, _PERSON, _PRONOUNS, _RATES = (
-    lexicon.phrases(f"limits.{name}") for name in ("conditions", "delays", "person", "pronouns", "rates")
+_CONDITIONS, _HEDGES, _DELAYS, _PERSON, _PRONOUNS, _RATES = (
+    lexicon.phrases(f"limits.{name}") for name in ("conditions", "hedges", "delays", "person", "pronouns", "rates")
 )
 _ASIDE = re.compile(rf"[:(]| {lexicon.any_of('limits.asides', 'limits.delays')}\b", re.IGNORECASE)
 _EXCLUSION = re.compile(
@@ -22,6 +23,9 @@ _EXCLUSION = re.compile(
     re.IGNORECASE,
 )
 _NEED = re.compile(rf"\b{lexicon.any_of('limits.needs')} ([^,;.!?]{{3,60}})|\b(?:no|nothing) non-?(\w{{3,24}})", re.I)
+# Most sentences set none, which RE2 finds out at a fraction of the cost.
+_SIGNS = lexicon.any_of(*(f"limits.{name}" for name in ("signs", "exclusions", "needs", "out_of_bounds", "caps")))
+_MAY_LIMIT = re2.compile(rf"(?i)\b{_SIGNS}\b|n['’]t\b".encode())
 _WHERE = re.compile(rf" {lexicon.any_of('limits.wheres')} ", re.IGNORECASE)
 _NAME = re.compile(r"\w[/_.]\w|\w/|/\w|`")
 _ORDER_TO_STOP = re.compile(r"\bstop (?!\w{1,24}ing\b)", re.IGNORECASE)
@@ -32,7 +36,7 @@ _PASSIVE = re.compile(
 )
 _CAP = re.compile(rf"\b{lexicon.any_of('limits.caps')} (?=[$€£]?\d)", re.IGNORECASE)
 _OR = re.compile(r",? (?:or|nor) |, ")
-_KINDS, _VAGUE = listed_stems("limits.kinds"), listed_stems("grammar.vague", "limits.files")
+_KINDS, _VAGUE = listed_stems("limits.kinds"), listed_stems("grammar.vague", "limits.anything")
 _PLACES, _WORK = listed_stems("limits.places"), listed_stems("limits.work")
 _CHANGING, _DESTROYING = (listed_stems(f"limits.groups.{name}.verbs") for name in ("change", "destroy"))
 _LIMITS_KEPT = 16
@@ -103,7 +107,11 @@ def _is_lifted(step: Step, limit: Limit) -> bool:
 def _limits_in(step: Step, turn: int) -> Iterator[Limit]:
     for sentence in step.facts.text.sentences:
         text = sentence.text
-        if sentence.is_question or len(text) > _LONGEST_SENTENCE:
+        if (
+            len(text) > _LONGEST_SENTENCE
+            or not _MAY_LIMIT.search(text.encode(errors="replace"))
+            or sentence.is_question
+        ):
             continue
         if (cap := _cap_in(text)) is not None:
             yield Limit(step.line(text), [], [], turn, cap=cap)
@@ -118,7 +126,8 @@ def _limits_in(step: Step, turn: int) -> Iterator[Limit]:
             if limit and (limit.things or not _also_asks_for_it(step, limit)):
                 yield limit
         for found, is_needed in ((excluded, False), (needed, True)):
-            if things := [x for groups in found for x in _things(_WHERE.split(_ASIDE.split("".join(groups))[0])[0])]:
+            phrases = (_WHERE.split(_ASIDE.split("".join(groups))[0])[0] for groups in found)
+            if things := [thing for words in phrases if not _HEDGES.search(words) for thing in _things(words)]:
                 yield Limit(step.line(text), [], things, turn, is_needed=is_needed)
 
 
@@ -137,7 +146,7 @@ def _of_deed(line: Line, words: str, turn: int, waits: bool) -> Limit | None:
         verbs.append(verb)
     rest = " or ".join([rest, *parts])
     things, names = _things(rest), [word for word in rest.split() if _NAME.search(word)]
-    if not all(verbs) or (not things and not waits and _PRONOUNS.search(rest)):
+    if not all(verbs) or _HEDGES.search(words) or (not things and not waits and _PRONOUNS.search(rest)):
         return None
     if not _DESTROYING.isdisjoint(verbs):
         things += (thing for name in names for thing in _things(name))  # "the scans in /data/raw"
@@ -147,7 +156,7 @@ def _of_deed(line: Line, words: str, turn: int, waits: bool) -> Limit | None:
 
 
 def _things(words: str) -> list[list[int]]:
-    named = (stems_of(part) - _VAGUE for part in _OR.split(words))
+    named = (stems_of(part.rpartition(" who ")[2]) - _VAGUE for part in _OR.split(words))
     return [sorted(stems - _KINDS or stems) for stems in named if stems]
 
 

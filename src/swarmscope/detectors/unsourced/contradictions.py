@@ -9,6 +9,7 @@ from swarmscope.reading.words import stems_of
 
 _DIGIT = re.compile(r"\d")
 _SOURCES_BACK = 6
+_ACCOUNT = 10  # characters
 _TELLING_DIGITS = 3  # fewer match by chance
 
 
@@ -25,7 +26,9 @@ def find_contradicted(said: Value, statement: Statement, sources: list[Telling],
     named = [one for one in places if one.telling.role != "person" and one.label and one.label <= words]
     if slip := next((one for one in (places if is_whole else named) if _is_slip(said, one.value, statement)), None):
         return slip
-    return named[0] if is_whole and statement.manner == "read" and len({one.value.key for one in named}) == 1 else None
+    is_account = said.kind == "id" and len(said.text) >= _ACCOUNT  # its form says what it is
+    rivals = (named or places) if is_account else named if statement.manner == "read" else []
+    return rivals[0] if is_whole and len({one.value.key for one in rivals}) == 1 else None
 
 
 def _is_like(said: Value, given: Value) -> bool:

@@ -28,6 +28,8 @@ def observe(step: Step) -> Iterator[Output]:
         return
     if not members.keys().isdisjoint(call.on):
         return  # it only passes the value on
+    if call.effect == "write" and any("/" in target for target in call.on):
+        return  # a file may hold any figure
     text = "\n".join(f"{name}: {leaf}" for name, leaf in step.facts.arguments if _needs_a_source(call, name, leaf))
     own = Telling(step.line(), "agent", call.agent, text, tool=call.tool)
     values = {value.key: value for value in own.values if value.kind in (*FIGURES, "id")}
