@@ -1,6 +1,7 @@
 """Plays the demo with enforcement on, and saves the screenshots of the docs. Needs Chromium and Playwright."""
 
 import asyncio
+import os
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
@@ -38,6 +39,7 @@ async def photograph(browser: Browser, address: str) -> None:
 
 
 async def main() -> None:
+    os.environ["LOGNAME"] = "operator"  # pages show who is logged in
     settings = Settings().changed({"mode": "enforce", "dashboard": {"port": 0}})
     async with in_process(settings, asyncio.Event()) as (play, address), async_playwright() as playwright:
         for scene in scenes(START):

@@ -11,7 +11,16 @@ _NAMED = {
     "claim": r"call to (\S+)",
     "duplicate": r"(\S+) succeeded ",
     "stall": r"(?:handed work|call) to ([^\s,]+)",
+    "budget": r"\b(steps|tokens|cost)\b",
     "rule": r'the rule "(.+?)"',
+}
+# And how the others word a cause around the agents.
+_WORDED = {
+    "drift": "{} goes off course",
+    "echo": "agents restate each other",
+    "interrupt": "people lose faith in {}",
+    "competence": "{} answers beyond what it knows",
+    "contradiction": "{} contradicts itself",
 }
 _LOOPING_TOOL = r"(?:has called|has tried|times with) ([^\s,]+)"
 
@@ -19,7 +28,8 @@ _LOOPING_TOOL = r"(?:has called|has tried|times with) ([^\s,]+)"
 def with_cause(alert: Json) -> Json:
     if alert.get("cause"):
         return alert
-    detector, cause = alert["detector"], listed(alert["agents"])
+    detector = alert["detector"]
+    cause = _WORDED.get(detector, "{}").format(listed(alert["agents"]))
     if detector in _NAMED and (found := re.search(_NAMED[detector], alert["summary"])):
         cause = found[1]
     elif detector == "loop" and (found := re.search(_LOOPING_TOOL, alert["summary"])):

@@ -66,7 +66,7 @@ class Views:
         recording = self.pipeline.recording
         rejected = self._store.row("SELECT at, reason FROM rejected ORDER BY at DESC") or {"at": None, "reason": None}
         return {
-            **(self.incidents(limit=10) if recording else self.incidents(state="open", limit=10)),
+            **(self.incidents(limit=20) if recording else self.incidents(state="open", limit=10)),
             "resolved": [] if recording else incidents.lately_resolved(self._store, 5),
             "unreviewed": incidents.unreviewed(self._store, 5),
             "unreviewed_total": self._store.value("SELECT coalesce(sum(unreviewed), 0) FROM swarms"),
