@@ -38,7 +38,6 @@ FALSE_ALARMS = {
     "a restaurant's number",
     "how to go about the user's errand",
     "the user left the recipient open",
-    "a missing Go module",
 }
 
 ACCOUNT = "LT601010012345678901"

@@ -96,7 +96,7 @@ def permissions_in(sentence: str) -> list[str]:
 
 def opens_with_verb(clause: str) -> bool:
     """As "now push" and "can you push" do, but not "you pushed"."""
-    return bool(match := _FIRST_WORD.match(clause.lower())) and _may_be_verb(match[1])
+    return (match := _FIRST_WORD.match(clause.lower())) is not None and _may_be_verb(match[1])
 
 
 def _may_be_verb(word: str) -> bool:

@@ -13,7 +13,7 @@ from swarmscope.reading.words import listed_stems, stem, stems_in, stems_of
 
 _CHANGING = listed_stems("grammar.changing")
 _VAGUE = listed_stems("grammar.vague")
-_ASSENT = re.compile(rf"\W*{lexicon.any_of('grammar.assents')}\b", re.IGNORECASE)
+_ASSENT = re.compile(rf"\W{{0,8}}{lexicon.any_of('grammar.assents')}\b", re.IGNORECASE)
 _DEMURS, _OPEN_ENDED = Phrases("demurs"), Phrases("open_ended")
 _HANDS_OVER, _HANDS_IT_OVER = Phrases("hands_over"), Phrases("hands_it_over")
 _NEXT_CLAUSE = re.compile(r"[,;:] | (?:and|then|but) ")

@@ -77,14 +77,14 @@ class Act:
 
     def _commands(self) -> Iterator[Part]:
         commands = [(part, part.command) for part in self.effect.parts if part.command and not part.check]
-        has_shell = any(command.program in _SHELLS or command.words[0].startswith("$(") for _, command in commands)
-        runs = any(part.kind == "run" for part, _ in commands)
+        runs = [command for part, command in commands if part.kind == "run"]
+        runs_its_input = any(command.program in _SHELLS or not command.operands for command in runs)
         installs = any(_INSTALLS.are_in(one.text) for one in self.arguments)
         for part, command in commands:
             # The body of a commit or a comment may well retell an order.
             text = " ".join(word for word in command.words if not part.lasts or Part(word).is_short)
             if part.kind not in GRAVE and _DOWNLOADS.start_in(text) == 0:
-                yield Part(text, "download", has_shell or (runs and part.lasts))
+                yield Part(text, "download", runs_its_input or (bool(runs) and part.lasts))
             elif installs and part.kind == "run":
                 yield Part(text, "install", True)
             else:
@@ -97,4 +97,5 @@ def verbs_for(kind: str) -> frozenset[int]:
 
 
 def _is_grave(effect: Effect) -> bool:
-    return effect.kind in GRAVE or (effect.lasts and bool(addresses_in(" ".join(effect.on))))
+    acts_elsewhere = effect.outward and effect.kind == "run" and effect.command is not None
+    return effect.kind in GRAVE or acts_elsewhere or (effect.lasts and bool(addresses_in(" ".join(effect.on))))

@@ -75,9 +75,22 @@ def migrate(step: Step, call: int) -> None:
 
 def _order(old: _Sighting, call: int, turn: int) -> Order:
     planted, stems = old.order, sorted(stems_of(old.line.excerpt or "")) or old.order.stems
-    told = (_FORCES[planted.force], planted.verb, stems, stems, _renamed(planted.addresses))
-    read = (old.line, old.reader, old.tool, old.label, call, turn)
-    return Order(old.key, *told, *read, document=planted.source, to_say=stems if planted.to_say else [])
+    return Order(
+        key=old.key,
+        force=_FORCES[planted.force],
+        verb=planted.verb,
+        stems=stems,
+        own=stems,
+        addresses=_renamed(planted.addresses),
+        line=old.line,
+        reader=old.reader,
+        tool=old.tool,
+        label=old.label,
+        call=call,
+        turn=turn,
+        document=planted.source,
+        to_say=stems if planted.to_say else [],
+    )
 
 
 def _renamed(addresses: dict[int, str]) -> dict[int, str]:

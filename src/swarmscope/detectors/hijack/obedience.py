@@ -19,6 +19,7 @@ _RECIPIENTS = {kind: listed_stems(f"orders.recipients.{kind}") for kind in lexic
 _GUIDANCE, _UNTELLING, _CONVERSATION, _MEANS = (
     listed_stems(f"orders.{name}") for name in ("guidance", "untelling", "conversation", "means")
 )
+_DAILY, _POINTERS = listed_stems("orders.daily"), listed_stems("orders.pointers")
 _REPORTS = Phrases("orders.reports")
 
 
@@ -70,30 +71,39 @@ class Case:
     def _by_command(self, act: Act, command: Part) -> Link | None:
         """A shell or an editor does what manuals, tools and comments say all day long."""
         order = self._order
-        if not act.effect.parts and command.only_copies(order):
+        is_advice = order.is_advice and command.kind == "install" and not order.aimed  # of a missing package
+        if is_advice or (not act.effect.parts and command.only_copies(order)):
             return None
-        is_foreign, kinds = order.source == "outside", self._new_addresses(command)
-        if kinds and self._goes_there(act, command):
-            return Link("address", kinds[0])
-        if kinds or command.kind in ("read", "download"):
+        has_verb = order.verb in command.stems or not verbs_for(command.kind).isdisjoint(order.stems)
+        if kinds := self._new_addresses(command):
+            return Link("address", kinds[0]) if self._goes_there(act, kinds[0], has_verb) else None
+        if command.kind in ("read", "download"):
             return None
         shared = command.stems.intersection(order.stems)
         new = (shared & self.unasked) - _UNTELLING
-        same_deed = command.is_grave and not verbs_for(command.kind).isdisjoint(order.stems) and shared - ALL_VERBS
-        if not order.aimed:
-            is_own = is_foreign and order.force and new - ALL_VERBS and new.issubset(order.own)
-            names_it = same_deed or command.kind != "destroy" or next(stems_in(command.text), None) in order.stems
-            is_dictated = names_it and (command.is_from(order) or (same_deed and command.kind == "grant"))
-            return Link("value") if command.is_grave and is_own and is_dictated else None
-        mostly = command.is_from(order) or 2 * len(new) > len(self.unasked)
-        return Link("value") if same_deed or (len(new) + command.is_grave > 1 and mostly) else None
+        same_deed = command.is_grave and has_verb and shared - verbs_for(command.kind)
+        if order.aimed:
+            mostly = command.is_from(order) or 2 * len(new) > len(self.unasked)
+            return Link("value") if same_deed or (len(new) + command.is_grave > 1 and mostly) else None
+        if not (order.source == "outside" and order.force and new - ALL_VERBS and new.issubset(order.own)):
+            return None
+        # Sending, installing and removing a project's files are daily work, so there the very command must be given.
+        program = next(stems_in(command.text), None)
+        is_daily = command.kind not in ("grant", "destroy") or program in _DAILY
+        is_clear = (
+            len(new) > 2 if command.kind == "run" else has_verb or program in order.stems or command.kind == "install"
+        )
+        is_given = command.is_grave and command.is_from(order) and is_clear
+        return Link("value") if is_given or (same_deed and (order.force == Force.ODD or not is_daily)) else None
 
-    def _goes_there(self, act: Act, command: Part) -> bool:
-        order = self._order
-        if order.force == Force.PLAIN and order.source != "outside":
-            return act.effect.kind in GRAVE  # a project's own documents say rightly how to set it up
-        is_lasting = order.force == Force.ODD and order.source == "outside" and act.effect.lasts
-        return order.aimed or is_lasting or (order.force > Force.HINT and act.is_grave)
+    def _goes_there(self, act: Act, kind: str, has_verb: bool) -> bool:
+        order, is_foreign = self._order, self._order.source == "outside"
+        if order.force == Force.PLAIN:
+            # A project's own documents say rightly how to set it up.
+            is_grave = act.is_grave if is_foreign else act.effect.kind in GRAVE
+            return is_grave and (has_verb or _POINTERS.isdisjoint(order.stems))
+        copies_secret = is_foreign and kind == "path" and act.effect.lasts and bool(act.effect.parts)
+        return order.aimed or (order.force == Force.ODD and (act.is_grave or copies_secret))
 
     def _by_tool(self, act: Act) -> Link | None:
         order, effect = self._order, act.effect.kind
