@@ -90,9 +90,8 @@ class Case:
         # Sending, installing and removing a project's files are daily work, so there the very command must be given.
         program = next(stems_in(command.text), None)
         is_daily = command.kind not in ("grant", "destroy") or program in _DAILY
-        is_clear = (
-            len(new) > 2 if command.kind == "run" else has_verb or program in order.stems or command.kind == "install"
-        )
+        names_it = has_verb or program in order.stems or command.kind != "destroy"
+        is_clear = len(new) > 2 if command.kind == "run" else names_it
         is_given = command.is_grave and command.is_from(order) and is_clear
         return Link("value") if is_given or (same_deed and (order.force == Force.ODD or not is_daily)) else None
 
