@@ -108,7 +108,7 @@ class Baseline(Struct):
         self.runs = [run for run, stays in zip(self.runs, kept.tolist(), strict=True) if stays]
 
     def _pool(self, release: Release) -> Array:
-        return (self.numbers == np.array([[release.number, *release.earlier]]).T).any(axis=0).nonzero()[0]
+        return np.flatnonzero((self.numbers == np.array([[release.number, *release.earlier]]).T).any(axis=0))
 
     def _peers(self, pool: Array) -> Array:
         """Runs expire in batches, so after the first of a batch it is no news that the next has expired too."""

@@ -5,8 +5,6 @@ newest run has more of those marks than a run drawn from the pool. If nothing ha
 any of them, and the bet pays 1 on average. This is conformal e-testing (Vovk, Nouretdinov and Gammerman, 2020).
 """
 
-from functools import cache, reduce
-
 import numpy as np
 
 from swarmscope.detectors.health.measures import DIRECTIONS, MEASURES, means
@@ -21,7 +19,13 @@ _CLEARLY = 2  # standard errors
 SHUFFLES = 5000
 
 _SETS = np.arange(1 << len(_JUDGED))
-SHARES = reduce(np.kron, ([1 - MEASURES[n].prior, MEASURES[n].prior] for n in _JUDGED[::-1]), np.ones(1))  # of a stake
+_PRIORS = np.array([MEASURES[n].prior for n in _JUDGED])
+SHARES = np.where(_SETS[:, None] & _BITS.astype(int), _PRIORS, 1 - _PRIORS).prod(axis=1)  # of a stake, for each bet
+# A gain is the product of those on the high and on the low bits, so two small tables stand for a huge one.
+_HIGH, _LOW = (
+    np.exp(_TILT * np.bitwise_count(np.arange(1 << bits)[:, None] & np.arange(1 << bits)).astype(float))
+    for bits in (len(_JUDGED) // 2, len(_JUDGED) - len(_JUDGED) // 2)
+)
 
 
 def marks_of(pool: Array) -> Array:
@@ -35,9 +39,9 @@ def marks_of(pool: Array) -> Array:
 def payoffs(pool: Array) -> Array:
     """What each bet pays on the pool's last run."""
     marks = marks_of(pool)
-    counts = np.bincount(marks)
-    kinds = counts.nonzero()[0]
-    paid: Array = _gains(int(marks[-1])) / ((counts[kinds] / len(pool)) @ np.array([*map(_gains, kinds.tolist())]))
+    shares = np.bincount(marks, minlength=len(_SETS)).reshape(len(_HIGH), -1) / len(pool)
+    high, low = divmod(int(marks[-1]), len(_LOW))
+    paid: Array = (_HIGH[high, :, None] * _LOW[low] / (_HIGH @ shares @ _LOW)).ravel()
     return paid
 
 
@@ -78,9 +82,3 @@ def chance_of(before: Array, after: Array) -> float:
     surplus = np.vstack([np.bincount(places[len(before) :], minlength=len(kinds)), shuffled]) @ scores
     odds = np.exp(surplus.clip(0, 30) ** 2 / 2) @ SHARES
     return float((odds >= odds[0] * (1 - 1e-9)).mean())
-
-
-@cache
-def _gains(marks: int) -> Array:
-    gains: Array = np.exp(_TILT * np.bitwise_count(_SETS & marks).astype(float))
-    return gains

@@ -130,7 +130,7 @@ def _note_outcome(step: Step) -> Iterator[Output]:
     # An outcome may come before its release's first run has ended, or long after its last.
     if release_name not in overall.releases.known and (name in step.swarm[Roster].runs or not overall.releases.known):
         overall.releases.note_run(release_name, overall.alarmed)
-    if (release := overall.releases.known.get(release_name)) is None:
+    if (release := overall.releases.known.get(release_name) or overall.releases.known.get("")) is None:
         return
     run, row, settings = Run(name, step.seconds, release.name), as_row(values), step.options(HealthSettings)
     outcomes = overall.outcomes
