@@ -2,13 +2,17 @@
 
 import asyncio
 import signal
+import ssl
+import subprocess
 import uuid
 from contextlib import closing
 
 import pytest
+from support.commands import program as installed
 from support.commands import wait_for
 from support.embedded import Embedded
 from support.hooked import Hooked, answer_of, requests, steps, why_refused
+from support.http_server import serve
 
 from swarmscope.devbroker.broker import free_port
 from swarmscope.embedded.folder import Folder
@@ -123,6 +127,28 @@ def test_a_monitor_that_hangs_stops_no_watched_call(hooked, monitor):
         assert answer_of(agent.start_call("ls")) == {}
     finally:
         monitor.processes[0].send_signal(signal.SIGCONT)
+
+
+def test_a_monitor_that_dies_while_it_holds_a_call_lets_neither_it_nor_a_new_projects_pass(tmp_path):
+    with Embedded(tmp_path, "--mode", "enforce", "--set", 'gate.tiers=[{tier = "T3"}]') as monitor:
+        process, agent = monitor.up(), Hooked("codex", tmp_path, monitor.gateway)
+        waiting = agent.start_call("make deploy")
+        wait_for(lambda: requests(monitor, agent.swarm))
+        process.kill()
+        assert "did not answer" in why_refused(answer_of(waiting))
+    assert "did not answer" in why_refused(answer_of(agent.start_call("ls", cwd="/work/new")))
+
+
+def test_https_is_spoken_and_its_certificate_is_checked(tmp_path):
+    pem = tmp_path / "own.pem"
+    making = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([installed("openssl"), *making.split(), "-keyout", pem, "-out", pem], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    with serve(lambda path, *_: (200, {"path": path.partition("?")[0]}), context) as url:
+        agent = Hooked("codex", tmp_path, f"{url}/monitor/", "--mode", "enforce")
+        assert "CERTIFICATE_VERIFY_FAILED" in why_refused(answer_of(agent.start_call("ls")))
+        assert answer_of(agent.start_call("ls", env={"SSL_CERT_FILE": pem})) == {"path": "/monitor/v1/hooks/codex"}
 
 
 @each_program

@@ -1,5 +1,4 @@
 import json
-from http.client import HTTPException
 from pathlib import Path
 
 import click
@@ -51,7 +50,7 @@ def install(program: str, project: Path | None, tell: bool, settings: Settings) 
     try:
         gateway.post(program, json.dumps(greeting).encode(), {"mode": "monitor"})
         click.echo(f"New sessions report to {url}, which is in {gateway.last_mode() or 'an unknown'} mode.")
-    except (OSError, ValueError, HTTPException) as error:
+    except (OSError, ValueError) as error:
         click.echo(f"New sessions report to {url}, which does not answer yet ({error}). `swarmscope up` starts it.")
     if PROGRAMS[program].next_step:
         click.echo(PROGRAMS[program].next_step)

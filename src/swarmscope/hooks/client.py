@@ -4,18 +4,18 @@ It starts for every call, so it runs as a script and imports only the standard l
 FOLDER holds the token, and which projects were last heard to be enforced, for when the gateway cannot be.
 """
 
-import http.client
 import json
 import os
+import socket
 import sys
 import time
 import zlib
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
-MODE, USUAL_MODE = "Swarmscope-Mode", "Swarmscope-Usual-Mode"  # of the project, and of one that is new
+MODE, USUAL_MODE = "swarmscope-mode", "swarmscope-usual-mode"  # of the project, and of one that is new
 SIGNATURE = "swarmscope"  # opens all that an agent is told
 HOLD_SECONDS = 25  # unless the option `seconds` tells how long the program waits for its hook
 SPARE_SECONDS = 60  # by which an installed hook's time-out exceeds that
@@ -45,25 +45,37 @@ class Gateway:
 
     def post(self, program: str, body: bytes, options: dict[str, str]) -> Any:
         deadline = time.monotonic() + float(options.get("seconds", HOLD_SECONDS)) + SPARE_SECONDS / 4
-        connect = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
-        path = f"{self._url.path.rstrip('/')}/v1/hooks/{program}?{urlencode(options, errors='replace')}"
-        headers = {"Content-Type": "application/json"}
-        if token := _read(self._token):
-            headers["Authorization"] = f"Bearer {token}"
-        with closing(connect(self._url.netloc, timeout=_SILENCE_SECONDS[options["mode"]])) as connection:
-            connection.request("POST", path, body, headers)
-            response, answer = connection.getresponse(), b""
-            if response.status != 200:
-                raise OSError(f"HTTP {response.status} {response.reason}")
-            for header, file in self._modes.items():
-                if (heard := response.getheader(header)) and heard != _read(file):
+        path = f"{quote(self._url.path.rstrip('/'), '/%')}/v1/hooks/{program}?{urlencode(options, errors='replace')}"
+        sent = {"Host": self._url.netloc, "Content-Type": "application/json", "Content-Length": len(body)}
+        sent |= {"Authorization": f"Bearer {token}"} if (token := _read(self._token)) else {}
+        # Importing http.client would nearly double a hook's time. In HTTP/1.0 an answer ends with its connection.
+        head = "\r\n".join([f"POST {path} HTTP/1.0", *(f"{name}: {value}" for name, value in sent.items()), "", ""])
+        with self._connect(_SILENCE_SECONDS[options["mode"]]) as connection, connection.makefile("rb") as response:
+            connection.sendall(head.encode("latin-1") + body)
+            status = response.readline().decode("latin-1").partition(" ")[2].strip()
+            if not status.startswith("200"):
+                raise OSError(f"HTTP {status}" if status else "it hung up")
+            while line := response.readline().strip():
+                name, _, value = line.decode("latin-1").lower().partition(": ")
+                if name in self._modes and value != _read(self._modes[name]):
                     with suppress(OSError):
-                        replace(file, heard.encode())
+                        replace(self._modes[name], value.encode())
+            connection.settimeout(_SILENCE_SECONDS[self.last_mode() or options["mode"]])
+            answer = b""
             while part := response.read1():
                 answer += part
                 if time.monotonic() > deadline:
                     raise TimeoutError("timed out")
         return json.loads(answer)
+
+    def _connect(self, seconds: float) -> socket.socket:
+        host, is_plain = self._url.hostname, self._url.scheme == "http"
+        connection = socket.create_connection((host, self._url.port or (80 if is_plain else 443)), seconds)
+        if is_plain:
+            return connection
+        import ssl
+
+        return ssl.create_default_context().wrap_socket(connection, server_hostname=host)
 
 
 def replace(path: Path, content: bytes, mode: int = 0o600) -> None:
