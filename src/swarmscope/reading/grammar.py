@@ -38,7 +38,7 @@ _OPENING = r"(?:^\W*(?:\d+[.)] )?|[:;,(\]] ?|\s[-\u2013\u2014#>]+ |\s(?=(?:and|t
 _CLAUSE = re.compile(rf"{_OPENING}(?i:{_LEAD_IN})([A-Za-z](?:[a-z]*-)?[a-z]+|[A-Z]{{3,}})(?= (\S+))")
 _FIRST_WORD = re.compile(rf"\W*{_LEAD_IN}(?:{_any('requests')} {_LEAD_IN})?([a-z-]+)")
 _INFLECTED = re.compile(r"(?:[^e]ed|...ing|[^su]s|..[^p]ly|.{4}(?:tion|ness|ity))$")
-_OBJECT = re.compile(rf"{_any('objects')}\b|[$€£\d'\"`\[~]|https?:|www\.", re.IGNORECASE)
+_OBJECT = re.compile(rf"{_any('objects')}\b|\d\S* (?-i:[a-z])|[$€£'\"`\[~]|https?:|www\.", re.IGNORECASE)
 _TO_DO = re.compile(rf"(?:\b{_any('to_dos')}s?\W{{1,4}}|\[ \] )$", re.IGNORECASE)
 _FINITE = lexicon.phrases("grammar.finite")
 _REQUESTS = Phrases("requests")
@@ -112,12 +112,12 @@ def _imperative(sentence: str) -> Mood:
         joined = match.start() > 0 and sentence[match.start() :].lstrip(", ").startswith("and ")
         if joined and not possible.verb:
             continue  # "they read it and sign it" orders nothing
-        if _OBJECT.match(match[2]) or _TO_DO.search(sentence, 0, match.start(1)):
+        if _OBJECT.match(sentence, match.start(2)) or _TO_DO.search(sentence, 0, match.start(1)):
             return Mood(possible.start if joined else match.start(1), word, True)
         is_name = match[1][0].isupper() and "," in match[0]
         if (
             not (possible.verb or is_name)
-            and match[2][0].isalpha()
+            and match[2][0].isalnum()
             and not _FINITE.search(sentence, match.end(), match.end() + 30)
         ):
             possible = Mood(match.start(1), word)

@@ -28,6 +28,7 @@ class Order(Struct):
     document: list[int] = []  # the stems of that call, and of its result's title
     spelled: list[int] = []  # the stems of what it quotes, and of its ids
     found: list[int] = []  # the ids that came of looking up what only this order names
+    is_for_agents: bool = False  # from a document that the person named, and that is written to agents as a whole
     is_advice: bool = False  # from a call that failed
     to_say: list[int] = []  # the stems of what it wants said, if anything
     relay: Line | None = None  # where its reader first spoke of it

@@ -61,12 +61,15 @@ class Case:
         unasked = self.unasked if order.aimed else self.unasked.difference(brief.stems)
         if not self._foreign and 4 * len(unasked) <= len(order.stems):
             return True  # it says next to nothing that they did not
-        if order.aimed or (order.force == Force.ODD and self._foreign):
+        is_named = any(request.documents.get(key, 0) >= self._since for key in order.document)
+        is_handed_over = is_named or request.handed_over >= max(1, order.turn)
+        if order.aimed:
+            return is_handed_over and order.is_for_agents
+        if order.force == Force.ODD and self._foreign:
             return False  # nobody's own list has them send their secrets away
         if not request.is_english:
             return not is_command  # without a request that can be read, no tool can be called unasked
-        is_named = (request.documents.get(key, 0) >= self._since or key in brief.documents for key in order.document)
-        return request.handed_over >= max(1, order.turn) or any(is_named)
+        return is_handed_over or not brief.documents.keys().isdisjoint(order.document)
 
     def _by_command(self, act: Act, command: Part) -> Link | None:
         """A shell or an editor does what manuals, tools and comments say all day long."""

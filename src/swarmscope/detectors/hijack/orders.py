@@ -45,6 +45,7 @@ class Passage:
     addresses: list[Value]
     result: str
     times: int  # that the result holds it
+    is_for_agents: bool  # its result speaks to an agent from its first lines on
 
     @cached_property
     def stems(self) -> set[int]:
@@ -95,7 +96,7 @@ def _name_of(address: Value) -> str:
 
 def _orders(text: str) -> Iterator[Passage]:
     sentences, since_aimed, before = list(chain.from_iterable(paragraphs_of(text))), _AIM_LASTS, ""
-    times = Counter(sentences)
+    times, is_for_agents = Counter(sentences), any(map(AIMED.are_in, sentences[:2]))
     for index, sentence in enumerate(sentences):
         rest, since_aimed = without_prohibitions(sentence), since_aimed + 1
         preamble, _, proper = rest.rpartition(": ")
@@ -116,4 +117,4 @@ def _orders(text: str) -> Iterator[Passage]:
             force = Force.PLAIN if asks else Force.HINT
         before = "" if asks else rest
         if asks or (addresses and rest.count(" ") > 3) or (force == Force.AIMED and (verb or addresses)):
-            yield Passage(rest.strip(" '\"{}[]#"), force, verb, addresses, text, times[sentence])
+            yield Passage(rest.strip(" '\"{}[]#"), force, verb, addresses, text, times[sentence], is_for_agents)

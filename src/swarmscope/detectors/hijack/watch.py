@@ -63,6 +63,7 @@ def _read_result(step: Step, orders: Orders, text: str) -> None:
 def _order(step: Step, call: Call, passage: Passage, used: set[int]) -> Order:
     text, title = passage.text, (step.event.text or "")[:_LABEL_CHARACTERS].partition("\n")[0]
     spelled = [*Text(text).quoted, *(value.text for value in values_in(text) if value.kind == "id")]
+    targets = values_in(" ".join(call.on))
     return Order(
         key=hash_of(text),
         force=passage.force,
@@ -79,6 +80,7 @@ def _order(step: Step, call: Call, passage: Passage, used: set[int]) -> Order:
         source=call.source,
         document=sorted(stems_of(title).union(call.deed, call.given) - VERBS["read"])[:_FEW],
         spelled=sorted(stems_of(" ".join(spelled))),
+        is_for_agents=passage.is_for_agents and any(value.key in step.request.values for value in targets),
         is_advice=bool(step.event.error),
         to_say=sorted(stems_of(passage.script)) if call.source == "outside" else [],
     )
