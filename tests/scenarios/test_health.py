@@ -159,3 +159,8 @@ def test_an_agents_reset_accepts_the_incident_that_it_resolves():
     reset = {"agent": "ops", "kind": "reset", "target": "billing"}
     records = player.play([reset, *having(timed(refund(1, True) + ends(), run="next"), release="2")])
     assert states(records) == ["resolved"] and not verdicts(records, "health")[-1]["worse"]
+
+
+def test_a_drop_that_began_at_its_worst_is_not_taken_for_recovered():
+    phases = [(40, 0, "1"), (5, 1, "2"), *[(2, 0, "2"), (1, 1, "2")] * 25]
+    assert states(Player().play(runs(*phases))) == ["firing"]

@@ -15,7 +15,7 @@ SIDE_STAKE = 0.25  # outcomes, and all agents together, each get this part of th
 _RUNS_KEPT = 400
 _WEALTHS_KEPT = 4
 _RECENT = 30
-_RECOVERED = 9  # the log of the odds that runs are as they were before
+_RECOVERED = 6  # the log of the odds that runs are as they were before
 _SETBACK = 4  # to the evidence of a change that is no worse, or it would be looked into at every run
 _EXPIRED = NAMES.index("expired")
 
@@ -148,18 +148,21 @@ class Baseline(Struct):
     def _follow(self, alarm: Alarm, release: Release, settings: HealthSettings) -> Change | None:
         if _has_recovered(alarm, self.rows[-1]):
             del self.alarms[release.name]
-        elif alarm.status == "investigate":
+        elif not alarm.healing:
+            # The runs that raised the alarm overstate the change, so it is measured again on all since then.
             bad = [n for n in np.flatnonzero(self.numbers == -release.number) if self.runs[n].seconds >= alarm.since]
             change = self._judge(self._pool(release), np.array(bad, dtype=int), settings)
-            if change and change.alarm.status == "misaligned":
+            if change and (alarm.status, change.alarm.status) == ("investigate", "misaligned"):
                 self.alarms[release.name] = change.alarm
                 return change
+            alarm.after = change.alarm.after if change else alarm.after
         return None
 
 
 def _has_recovered(alarm: Alarm, row: Array) -> bool:
-    """By Page's cumulative sum of how much likelier each run is under the old means than under the new."""
+    """By Page's cumulative sum of how much likelier each run is under the old means than under half of the change."""
     before, after, spread = (np.array(one)[alarm.measures] for one in (alarm.before, alarm.after, alarm.spread))
-    likelier = (after - before) * ((before + after) / 2 - row[alarm.measures]) / spread
+    half = (after - before) / 2
+    likelier = half * (before + half / 2 - row[alarm.measures]) / np.maximum(spread, np.abs(half) / 2)
     alarm.healing = max(0.0, alarm.healing + float(np.nan_to_num(likelier).clip(-3, 1).mean()))
     return alarm.healing >= _RECOVERED
