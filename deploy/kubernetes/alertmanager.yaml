@@ -7,7 +7,7 @@ data:
   alertmanager.yml: |
     route:
       receiver: operators
-      group_by: [alertname, swarm]
+      group_by: [alertname, swarm, cause]
     receivers:
       - name: operators # add your pager, chat or e-mail here
     inhibit_rules:
