@@ -64,7 +64,7 @@ class Baseline(Struct):
         # Every run may be the first of a change, so each adds a stake. A false alarm then takes as many steady runs,
         # on average, as the wealth that is asked for: the procedure of Shiryaev and Roberts.
         pool = self._pool(release)
-        wealth = (self._wealth(release, stake) + stake * SHARES) * payoffs(self._peers(pool))
+        wealth = (self._wealth(release, stake) + stake * release.stake * SHARES) * payoffs(self._peers(pool))
         change, excess = None, wealth.sum() / settings.runs_per_false_alarm
         if excess >= 1 and not release.is_gone:
             change = self._find_change(release, pool, start_of_change(self.rows[pool], wealth), settings)

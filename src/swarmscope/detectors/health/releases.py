@@ -12,7 +12,11 @@ _SETTLED = 30  # runs, from which a release is a baseline by itself
 _GONE_AFTER = 50  # runs of other releases in a row, at least
 _GAPS = 5  # and so many times its longest absence, as a canary runs seldom
 _LONGEST_GAP = 400
-_HEAD_START = 200  # a change is as likely at a release as during so many runs
+
+# False alarms are bounded by what is staked. With the outcomes' and the agents' parts, these add up to under 1 a run.
+_STAKE, _SAVED = 0.4, 0.25
+_YOUNG = 200  # a swarm's first runs stake 1, as so short a baseline gives little evidence
+_HEAD_START = 200  # a change is much likelier at a release than at any other run
 _MOST_SAVED = 3 * _HEAD_START
 
 
@@ -21,6 +25,7 @@ class Release(Struct):
     number: int
     earlier: list[int] = []  # the numbers of those that it is compared with
     head_start: float = 0.0
+    stake: float = 1.0  # of its latest run
     runs: int = 0
     absent: int = 0
     gap: int = 0
@@ -38,6 +43,7 @@ class Release(Struct):
 class Releases(Struct):
     known: dict[str, Release] = {}  # the latest to run comes last
     count: int = 0
+    runs: int = 0
     # Each run saves up for the next head start, so that false alarms are bounded however often a swarm is released.
     savings: float = _MOST_SAVED
 
@@ -48,7 +54,9 @@ class Releases(Struct):
         for other in self.known.values():
             other.absent += 1
         release.runs, release.absent = release.runs + 1, 0
-        self.savings = min(self.savings + 1, _MOST_SAVED)
+        self.runs += 1
+        release.stake = 1 if self.runs <= _YOUNG else _STAKE
+        self.savings = min(self.savings + _SAVED, _MOST_SAVED)
         return release
 
     def _begin(self, name: str, alarmed: Container[str]) -> Release:
