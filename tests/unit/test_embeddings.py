@@ -5,10 +5,14 @@ import pytest
 from support.traffic import BREAD, HIKING
 
 from swarmscope import Settings
+from swarmscope.detectors.coherence.r_score import r_score
+from swarmscope.embeddings import int8
 from swarmscope.embeddings.backends import load_embedder
 from swarmscope.embeddings.base import ModelError
 from swarmscope.embeddings.model_files import find_file
 from swarmscope.schemas.embedding_settings import DEFAULT_MODEL
+from swarmscope.schemas.events import Event
+from swarmscope.signals.preparation import Preparer
 
 LONG = " ".join(HIKING * 3)
 TEXTS = [*HIKING, *BREAD, "ok", "no", "Größe 北京 🙂", LONG, " ".join(HIKING) + " " + " ".join(BREAD * 3)]
@@ -35,6 +39,44 @@ def test_the_model_reads_256_tokens(embedder):
     assert np.array_equal(late_cat, late_dog)
 
 
+def test_vectors_in_8_bits_go_on_from_those_that_were_stored(embedder):
+    exact = load(exact=True)
+    assert embedder.identity == exact.identity == "onnx:759c3cd2b7fe"
+    ours, theirs = embedder.embed(TEXTS), exact.embed(TEXTS)
+    cosines = (ours * theirs).sum(axis=1)
+    assert 0.99 < np.median(cosines) < 0.9999 and cosines.min() > 0.96  # a single word is the worst
+    assert r_score(ours).r == pytest.approx(r_score(theirs).r, rel=0.05)
+
+
+@pytest.mark.parametrize("folder", ["new", "file/cannot be made"])
+def test_the_model_in_8_bits_is_the_same_wherever_it_was_made(embedder, tmp_path, folder):
+    (tmp_path / "file").touch()
+    made = load_embedder(Settings().changed({"cache_dir": tmp_path / folder}))
+    assert np.array_equal(made.embed(BREAD), embedder.embed(BREAD))
+
+
+def test_a_damaged_model_in_8_bits_is_made_again(embedder, tmp_path):
+    (tmp_path / f"{int8.METHOD}-{int8.WEIGHTS}.onnx").write_text("truncated")
+    made = load_embedder(Settings().changed({"cache_dir": tmp_path}))
+    assert np.array_equal(made.embed(BREAD), embedder.embed(BREAD))
+
+
+@pytest.mark.parametrize(
+    ("exact", "kind", "differ"), [(False, "action", 0), (False, "message", 1), (True, "action", 1)]
+)
+def test_only_the_start_of_a_call_is_embedded(exact, kind, differ):
+    events = [Event(agent="a", kind=kind, tool="write", text="word " * 40 + end) for end in ("cat", "dog")]
+    cat, dog = Preparer(Settings(), load(exact=exact)).prepare(events)
+    assert np.array_equal(cat.signals.vector, dog.signals.vector) != differ
+
+
+def test_memories_and_queries_keep_their_exact_vectors(embedder):
+    prepared = Preparer(Settings(), embedder).prepare(
+        [Event(agent="a", kind=k, text="no") for k in ("memory", "query")]
+    )
+    assert np.array_equal([one.signals.vector for one in prepared], load(exact=True).embed(["no", "no"]))
+
+
 def test_a_model_from_a_folder(embedder, tmp_path):
     with pytest.raises(ModelError, match=r"has no onnx/model\.onnx"):
         load(model=str(tmp_path))
@@ -49,7 +91,7 @@ def test_a_model_from_a_folder(embedder, tmp_path):
 
 
 @pytest.mark.extra
-def test_both_back_ends_agree(embedder):
-    cosines = (load(backend="sentence-transformers").embed(TEXTS) * embedder.embed(TEXTS)).sum(axis=1)
+def test_both_back_ends_agree():
+    cosines = (load(backend="sentence-transformers").embed(TEXTS) * load(exact=True).embed(TEXTS)).sum(axis=1)
     print(f"lowest cosine: {cosines.min():.7f}")
     assert cosines.min() >= 0.9999

@@ -26,7 +26,7 @@ def score(file: Path, settings: Settings) -> None:
     texts = read_texts(file, settings)
     if len(texts) < MIN_TEXTS:
         raise SwarmscopeError(f"R needs at least {MIN_TEXTS} texts, one a line, and {file} has {len(texts)}")
-    embedder = load_embedder(settings)
+    embedder = load_embedder(settings.changed({"embedding": {"exact": True}}))
     with progress_bar() as progress:
         starts = progress.track(range(0, len(texts), _BATCH), description="Embedding")
         result = r_score([vector for start in starts for vector in embedder.embed(texts[start : start + _BATCH])])

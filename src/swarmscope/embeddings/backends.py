@@ -15,9 +15,11 @@ def load_embedder(settings: Settings) -> Embedder:
     model = OnnxEmbedder(options) if options.backend == "onnx" else SentenceTransformerEmbedder(options)
     full = CachedEmbedder(model, options.cache_size)
     if settings.profile == "accurate":
-        if isinstance(model, OnnxEmbedder):
-            model.load()
-        return full
+        if not isinstance(model, OnnxEmbedder):
+            return full
+        usual = model if options.exact else model.in_8_bits(settings.cache_dir)
+        usual.load()
+        return full if usual is model else CachedEmbedder(usual, options.cache_size, full)
     if options.static_model:
         return load_model2vec(options.static_model, full)
     teacher = model if isinstance(model, OnnxEmbedder) else OnnxEmbedder(options)

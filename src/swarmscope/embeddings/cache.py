@@ -11,8 +11,10 @@ from swarmscope.embeddings.base import Embedder, Vectors
 
 
 class CachedEmbedder:
-    def __init__(self, embedder: Embedder, size: int):
+    def __init__(self, embedder: Embedder, size: int, full: Embedder | None = None):
+        self.full = full or self  # the model to consult where these vectors are not good enough
         self.identity = embedder.identity
+        self.rounding = getattr(embedder, "rounding", "")
         self.tokenizer = getattr(embedder, "tokenizer", None)
         self._embedder = embedder
         self._size = size

@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import copy
+from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from swarmscope.embeddings import int8
 from swarmscope.embeddings.base import MAX_CHARACTERS, MAX_TOKENS, ModelError, Vectors, unit_rows
 from swarmscope.embeddings.model_files import find_file, fingerprint
 from swarmscope.schemas.embedding_settings import EmbeddingSettings
@@ -39,14 +42,30 @@ class OnnxEmbedder:
         self._threads = settings.threads or _cores()
         self._lock = Lock()
         self.identity = f"onnx:{fingerprint(self._weights)}"
+        self._int8_cache: Path | None = None
+        self.rounding = ""
 
     def load(self) -> None:
         """Left until the first text otherwise, as the fast profile may never send one."""
         with self._lock:
             if self._session is None:
                 with self._loading():
-                    self._session = open_session(self._weights)
+                    self._session = self._open()
                 self._inputs = [entry.name for entry in self._session.get_inputs()]
+
+    def in_8_bits(self, cache: Path) -> Self:
+        """Only the default model has such a form. It keeps the identity, as its vectors go with the exact ones."""
+        if self.identity != f"onnx:{int8.WEIGHTS}":
+            return self
+        rounded = copy(self)
+        rounded._int8_cache, rounded.rounding, rounded._session = cache, int8.METHOD, None
+        return rounded
+
+    def _open(self) -> Any:
+        if self._int8_cache is None:
+            return open_session(self._weights)
+        # The runtime would fuse each sum with its normalisation, which is slower.
+        return int8.open_int8(self._weights, self._int8_cache, partial(open_session, optimise=False))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return unit_rows(self.pool([self.tokenizer.encode(text[:MAX_CHARACTERS]).ids for text in texts]))
@@ -59,7 +78,7 @@ class OnnxEmbedder:
             by_length[len(ids)].append(index)
         batches = []
         for length, indices in sorted(by_length.items(), reverse=True):
-            size = max(1, _TOKENS_PER_BATCH // length)
+            size = 1 if self.rounding else max(1, _TOKENS_PER_BATCH // length)
             batches += [indices[start : start + size] for start in range(0, len(indices), size)]
         if len(batches) == 1:
             return self._run(list(tokens))
@@ -71,6 +90,7 @@ class OnnxEmbedder:
     def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.array(tokens, dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        feed["position_ids"] = np.indices(ids.shape, dtype=np.int64)[1]
         states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         return np.asarray(states.mean(axis=1) if states.ndim == 3 else states)
 
@@ -82,13 +102,15 @@ class OnnxEmbedder:
             raise ModelError(f"could not load the model {self._model}: {error}") from error
 
 
-def open_session(weights: Path) -> Any:
+def open_session(weights: Path | bytes, optimise: bool = True) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # all that is left to do if the program loaded it before us
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 

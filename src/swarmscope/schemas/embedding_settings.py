@@ -14,6 +14,8 @@ class EmbeddingSettings(Section):
     """`sentence-transformers` needs the extra of that name, and runs any model."""
     model: str = DEFAULT_MODEL
     """A Hugging Face model, or a local folder."""
+    exact: bool = False
+    """Run the default model in floating point, not in 8 bits, and on whole calls. It is two to three times slower."""
     languages: list[str] | None = None
     """ISO 639 codes of the languages that the model knows besides English. By default a test decides: all, or none."""
     static_model: str | None = None

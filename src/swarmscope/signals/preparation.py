@@ -6,7 +6,6 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 
 from swarmscope.embeddings.base import Embedder
-from swarmscope.embeddings.static import StaticEmbedder
 from swarmscope.engine.declaration import resolve
 from swarmscope.engine.observation import Observation, Passage, Signals
 from swarmscope.ingest.batches import batched
@@ -20,7 +19,9 @@ from swarmscope.signals.languages import Literacy
 from swarmscope.signals.unread_notices import UnreadNotices
 
 _PASSAGE_CHARACTERS = 1024
-# Static vectors miss too many unfamiliar queries. These are compared only with each other, so no vectors mix.
+# The rest is mostly a file's content, and the bulk of a coding agent's tokens. Below this, R falls under its baselines.
+_CALL_CHARACTERS = 200
+# Static or rounded vectors miss more unfamiliar queries. These are compared only with each other, so no vectors mix.
 _KNOWLEDGE = {"memory", "query"}
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,8 @@ class Preparer:
     def __init__(self, settings: Settings, embedder: Embedder):
         self.model = embedder.identity
         self._embedder = embedder
-        self._full = embedder.full if isinstance(embedder, StaticEmbedder) else embedder
+        self._full = getattr(embedder, "full", embedder)
+        self._call_characters = _CALL_CHARACTERS if getattr(embedder, "rounding", "") else None
         self._courtesies = embedder.embed(COURTESIES)
         self._literacy = {
             id(model): Literacy(model, settings.embedding.languages, settings.cache_dir)
@@ -109,7 +111,7 @@ class Preparer:
 
     def _embed(self, observations: list[Observation], embedder: Embedder) -> None:
         """All texts go to the model in one call, so that it can batch across events and swarms."""
-        wholes = [(o.content or "") if o.event.kind in self._needs(o.event).kinds else "" for o in observations]
+        wholes = list(map(self._text_of, observations))
         passages = [self._needs(o.event).passages(o.event) for o in observations]
         asked = dict.fromkeys(chain.from_iterable(passages))
         distinct = dict.fromkeys([*filter(str.strip, wholes), *(text for text, _ in asked)])
@@ -128,6 +130,11 @@ class Preparer:
                 self._notices.add(observation.event.swarm, signals.unread)
             if observation.event.kind == "message" and signals.vector is not None:
                 signals.courtesy = float((self._courtesies @ signals.vector).max())
+
+    def _text_of(self, observation: Observation) -> str:
+        event = observation.event
+        text = (observation.content or "") if event.kind in self._needs(event).kinds else ""
+        return text[: self._call_characters] if event.kind == "action" else text
 
     def _needs(self, event: Event) -> _Needs:
         return self._own.get(event.swarm, self._usual)

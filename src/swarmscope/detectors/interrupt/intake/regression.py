@@ -27,7 +27,8 @@ class _Ridge(ABC):
     def __init__(self, embedder: Embedder, wording: Wording, cache: Path):
         self._embedder = embedder
         self._wording = wording
-        key = hashlib.sha256(repr((_METHOD, type(self).__name__, embedder.identity, wording.classes)).encode())
+        model = embedder.identity + getattr(embedder, "rounding", "")
+        key = hashlib.sha256(repr((_METHOD, type(self).__name__, model, wording.classes)).encode())
         self._path = cache / f"interrupt-{key.hexdigest()[:16]}.safetensors"
         self._fit: dict[str, Array] = {}
         self._fitting = Lock()
