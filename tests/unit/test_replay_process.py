@@ -1,4 +1,4 @@
-"""A replay's second process changes no record, and never leaves the first one waiting."""
+"""A replay's other processes change no record, and never leave the first one waiting."""
 
 import multiprocessing
 from datetime import timedelta
@@ -53,8 +53,8 @@ def test_the_order_of_the_input_is_kept_and_the_death_of_the_engine_is_an_error(
     with Replay(FAST, activity=True) as replay:
         records = replay.as_json(chain(start, talk(10**6)))
         assert list(islice(records, len(expected))) == expected
-        [process] = set(multiprocessing.active_children()) - others
+        process, other = set(multiprocessing.active_children()) - others
         process.kill()
         with pytest.raises(SwarmscopeError, match="ended early"):
             list(records)
-    assert not process.is_alive()
+    assert not process.is_alive() and not other.is_alive()

@@ -13,3 +13,8 @@ def load_engine(settings: Settings, activity: bool = False) -> Engine:
         else None
     )
     return Engine(settings, model, activity=activity)
+
+
+def engines_worth_having(settings: Settings) -> int:
+    """Two are worth their memory only where the engine is the slowest step, and no model in it uses the cores."""
+    return 2 if settings.profile == "fast" and not needs_inference(settings) else 1

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator
 from swarmscope.engine import expiry
 from swarmscope.engine.engine import Engine
 from swarmscope.engine.observation import Observation
-from swarmscope.engine.state import SwarmState
+from swarmscope.engine.state import ScopeKey, SwarmState
 from swarmscope.engine.timers import TIMERS
 from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.records import Record, Rejected
+
+Saved = dict[str, dict[ScopeKey, bytes]]
 
 _SWEEP_SHARE = 20  # a twentieth leaves at once, as choosing them takes a look at all
 
@@ -51,13 +53,24 @@ class RecordedSwarms(Swarms):
         self._notices = expiry.Notices(limit)
         self._inputs = self._active = 0
 
-    def observe(self, item: Observation | Rejected) -> list[Record]:
+    def observe(self, item: Observation | Rejected, inputs_before: int = 0) -> list[Record]:
+        """`inputs_before` counts those that another engine had, too."""
         if isinstance(item, Rejected):
             return [item]
+        self._inputs = max(self._inputs, inputs_before)
         return self._engine.observe(self._hear(item.event.swarm), item) + self._retire_surplus()
 
     def decide(self, decision: Decision) -> list[Record]:
         return self._engine.decide(self._hear(decision.swarm), decision) + self._retire_surplus()
+
+    def save(self) -> Saved:
+        return {name: {key: data for key, data in state.take_changes() if data} for name, state in self.swarms.items()}
+
+    def adopt(self, saved: Saved, order: list[str]) -> None:
+        """Another engine's swarms, before any has been retired. `order` is that in which all were first heard."""
+        swarms = self.swarms | {name: SwarmState(scopes) for name, scopes in saved.items()}
+        self.swarms = {name: swarms[name] for name in order if name in swarms}
+        self._active = len(self.swarms)
 
     def _hear(self, name: str) -> SwarmState:
         if (state := self.swarms.get(name)) is None:

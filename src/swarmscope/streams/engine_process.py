@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 
 from prometheus_client import Metric
 
+from swarmscope.pipeline.engines import engines_worth_having
 from swarmscope.pipeline.host import Host
 from swarmscope.schemas.errors import SwarmscopeError
-from swarmscope.settings import Settings, needs_inference
+from swarmscope.settings import Settings
 from swarmscope.streams.judging import Judging
 from swarmscope.streams.progress import Progress
 from swarmscope.streams.swarm_gauges import Places
@@ -52,7 +53,6 @@ class EngineProcess(Host[Judging]):
 
 
 def start_engines(settings: Settings, partitions: int) -> Iterator[EngineProcess]:
-    """Two are worth their memory only where the engine is the slowest step, and no model in it uses the cores."""
-    count = min(partitions, 2 if settings.profile == "fast" and not needs_inference(settings) else 1)
+    count = min(partitions, engines_worth_having(settings))
     labelled = RawArray(c_int64, count)
     return (EngineProcess(settings, partitions, Places(labelled, number)) for number in range(count))
