@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import field
 
 from swarmscope.engine.state import Array, State
-from swarmscope.reading.words import ASCII_BREAKS, CHARACTERS_READ, hash_of, hashes_of, split_ascii, split_words  # noqa: F401
+from swarmscope.reading.words import ASCII_BREAKS, CHARACTERS_READ, hash_of, split_words
 
 _IDEOGRAPHS = "\u3400"
 _BUCKETS = 1 << 15

@@ -60,7 +60,11 @@ def decode_json(data: bytes | str, limit: int = MAX_EVENT_BYTES) -> Any:
 
 
 def well_formed(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text)
+    try:
+        text.encode()  # many times quicker than the search
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def _decode_text(data: bytes) -> str:

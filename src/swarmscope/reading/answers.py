@@ -22,7 +22,9 @@ _VALUE = r"\W{0,4}[a-f-]{0,40}\d[\w:.+/-]{0,40}"
 _COUNTERS = lexicon.words("answers.counters")
 _COUNTER = re.compile(rf"\b{lexicon.any_of('answers.counters')}{_VALUE}", re.I)
 _PROGRESS = re.compile(r"(?<!\d)\d++ ?(?:%|(?:/|of|de|von|sur) ?\d+)|(?:progress|percent|done|completed?)\W{1,4}[\d.]+")
-_DURATION = re.compile(r"(?<![\d.])\d++(?:\.\d++ ?(?:s|secs?|seconds)|(?:\.\d++)? ?ms)\b|\b0x[0-9a-f]{6,16}\b")
+_DURATION = re.compile(  # or an address in memory. It opens with the digit, which lets `re` skip all else
+    r"\d(?:(?<![\d.]\d)\d*+(?:\.\d++ ?(?:s|secs?|seconds)|(?:\.\d++)? ?ms)|(?<=\b0)x[0-9a-f]{6,16})\b"
+)
 _REFERENCE = re.compile(
     rf"\b{lexicon.any_of('answers.references')}\W{{1,3}}\d[\w.-]{{0,40}}|\d\d:\d\d[\d:.]{{0,12}}|\d{{4}}-\d\d-\d\dT?",
     re.I,

@@ -67,7 +67,8 @@ class Text:
     @cached_property
     def prose(self) -> str:
         """The writer's own words: no fenced blocks, and no lines quoted with `>`."""
-        return _QUOTED_LINE.sub("", "\n".join(self.whole.split(_FENCE)[::2]))
+        unfenced = "\n".join(self.whole.split(_FENCE)[::2])
+        return _QUOTED_LINE.sub("", unfenced) if ">" in unfenced else unfenced
 
     @cached_property
     def quoted(self) -> list[str]:

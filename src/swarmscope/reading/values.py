@@ -16,6 +16,7 @@ _COMMON_ENDINGS = lexicon.words("values.common_host_endings")
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d{1,15})(?:\.\d{1,6})?"
 _VALUE = re.compile(
     rf"""
+    (?! (?<=[A-Za-z])[a-z] | [\s,:;"'()=*`] | [a-z]++\ [a-z] ) (?:  # most places are ruled out at once
     (?P<mail> \[email:[0-9a-f]+\] | (?<![\w.+-])[\w.+-]{{1,64}}+@[\w-]+(?:\.[\w-]+)+ ) (?:@[\w-]+(?:\.[\w-]+)+)?
     | (?:\bhttps?://(?:www\.)?|\bwww\.) (?P<site> (?:github|gitlab)\.com/[\w-]+ | [\w-]+(?:\.[\w-]+)* ) [^\s"'<>)\\]*+
     | (?<![\w.@/-]) (?P<name> (?:[\w-]{{1,63}}+\.){{1,6}}[a-z]{{2,24}} | \d{{1,3}}(?:\.\d{{1,3}}){{3}} ) (?![\w(-]|\.\w)
@@ -30,7 +31,7 @@ _VALUE = re.compile(
       (?P<labelled> \d{{1,20}}+ ) (?![\w-]|[:.,]\d)
     | [$€£¥]\ ? (?P<amount> {_NUMBER} )
     | (?<![\w.]) (?P<number> {_NUMBER} ) (?P<currency> \ ?(?i:{lexicon.any_of("values.currencies")}\b|[$€£]) )?
-    """,
+    )""",
     re.VERBOSE,
 )
 # Most text has no address, which RE2 finds out at a fraction of the cost.

@@ -17,16 +17,19 @@ ASCII_BREAKS = bytes(code if chr(code).isalnum() else ord(" ") for code in range
 
 # Scripts without spaces count each character as a word.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
+_OTHER_MARK = re.compile(r"[^\x00-\x7f\w\u0e00-\u0e7f\u3040-\u30ff]")
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _DATE = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(\d\d)T?")
 _MONTHS = lexicon.entries("english.months")
 _IRREGULAR: dict[str, str] = lexicon.table("english.irregular")
 _SNOWBALL = Stemmer("english", 0)
-_LONGEST_PIECE = 200  # as pieces are cached
+_LONGEST_PIECE = 200
+_PIECES_KEPT = 50_000
 
 
 def split_words(text: str) -> list[str]:
     text = text[:CHARACTERS_READ]
+    text = text if text.isascii() else _OTHER_MARK.sub(" ", text)  # mostly a dash or an arrow is all that is foreign
     return split_ascii(text) if text.isascii() else _WORD.findall(text)
 
 
@@ -60,7 +63,7 @@ def stem(word: str) -> int:
 
 def stems_in(text: str) -> Iterator[int]:
     """Of the words that carry meaning, in order and with repeats."""
-    return chain.from_iterable(_stems_of_piece(piece[:_LONGEST_PIECE]) for piece in text[:CHARACTERS_READ].split())
+    return chain.from_iterable(map(_STEMS.__getitem__, text[:CHARACTERS_READ].split()))
 
 
 def stems_of(text: str) -> set[int]:
@@ -72,12 +75,22 @@ def listed_stems(*names: str) -> frozenset[int]:
     return frozenset(map(stem, lexicon.words(*names)))
 
 
-@lru_cache(maxsize=50_000)
-def _stems_of_piece(piece: str) -> tuple[int, ...]:
-    # A call says 2025-03-07 where a person says March 7.
-    piece = _DATE.sub(lambda date: f" {_MONTHS[int(date[1]) - 1]} {date[2]} ", piece)
-    words = split_words(_HUMP.sub(" ", piece).lower())
-    return tuple(stem(word) for word in words if word not in FUNCTION_WORDS and word.strip("0"))
+class _StemsOfPieces(dict[str, tuple[int, ...]]):
+    """Of what stands between spaces. A look-up costs no call of Python code."""
+
+    def __missing__(self, piece: str) -> tuple[int, ...]:
+        if len(piece) > _LONGEST_PIECE:
+            return self[piece[:_LONGEST_PIECE]]
+        # A call says 2025-03-07 where a person says March 7.
+        text = _DATE.sub(lambda date: f" {_MONTHS[int(date[1]) - 1]} {date[2]} ", piece) if "-" in piece else piece
+        words = split_words(text if text.islower() else _HUMP.sub(" ", text).lower())
+        if len(self) >= _PIECES_KEPT:
+            self.clear()
+        stems = self[piece] = tuple([stem(word) for word in words if word not in FUNCTION_WORDS and word.strip("0")])
+        return stems
+
+
+_STEMS = _StemsOfPieces()
 
 
 def is_english(text: str) -> bool:

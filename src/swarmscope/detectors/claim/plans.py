@@ -8,7 +8,8 @@ from swarmscope.engine.state import Lifetime, State
 from swarmscope.engine.step import Step
 from swarmscope.reading.words import stems_of
 
-_THEN = re.compile(r",? (?:and )?(?:then|finally|after that),? ", re.I)
+_SEQUELS = ("then", "finally", "after that")
+_THEN = re.compile(rf",? (?:and )?(?:{'|'.join(_SEQUELS)}),? ", re.I)
 _NUMBERED = re.compile(r"^ {0,3}\d[.)] (.{3,120})$", re.M)
 _LEAST_STEPS = 3
 
@@ -40,9 +41,12 @@ def follow_plan(step: Step) -> None:
 
 
 def _note_plan(step: Step, plan: Plan) -> None:
-    text = step.facts.text
-    lists = [_NUMBERED.findall(text.prose), *(_THEN.split(one.text) for one in text.sentences[:4])]
-    if len(steps := max(lists, key=len)) >= _LEAST_STEPS and "?" not in text.prose:
+    if "?" in (text := step.facts.text).prose:
+        return
+    may_chain = sum(map(text.prose.lower().count, _SEQUELS)) >= _LEAST_STEPS - 1
+    sentences = text.sentences[:4] if may_chain else ()
+    lists = [_NUMBERED.findall(text.prose), *(_THEN.split(one.text) for one in sentences)]
+    if len(steps := max(lists, key=len)) >= _LEAST_STEPS:
         own = stems_of(steps[0])
         named = (sorted(stems_of(later).intersection(plan.asked) - own) for later in steps[1:])
         plan.line, plan.left, plan.steps = step.line(), list(filter(None, named)), len(steps)

@@ -5,8 +5,6 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from swarmscope.reading.answers import without_counters  # noqa: F401
-
 
 class Repetition(NamedTuple):
     pattern: str
