@@ -8,43 +8,26 @@ import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from commands import SWARMSCOPE
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 from release import Environment
 
 from swarmscope import Settings
 from swarmscope.bus.lag import wait_until_processed
 from swarmscope.devbroker.broker import LocalBroker
-from swarmscope.ingest.files import read_file
 from swarmscope.schemas.events import Event
-
-SWARMSCOPE = [sys.executable, "-m", "swarmscope"]
-
-
-def read_events(paths: Iterable[Path]) -> list[Event]:
-    return [event for path in paths for event in read_file(path, Settings()) if isinstance(event, Event)]
-
-
-def replay_seconds(files: Sequence[str], profile: str, environment: Environment | None = None) -> float:
-    """The whole command: starting Python, loading the model, reading, every detector, and writing the records."""
-    command = [*SWARMSCOPE, "replay", "--profile", profile]
-    subprocess.run(
-        [*command, "-"], input=b'{"agent": "a"}', capture_output=True, check=True, env=environment
-    )  # first-time downloads
-    start = time.perf_counter()
-    subprocess.run([*command, *files], stdout=subprocess.DEVNULL, check=True, env=environment)
-    return time.perf_counter() - start
 
 
 @contextmanager
-def local_kafka(properties: dict[str, str] | None = None) -> Iterator[str]:
+def local_kafka() -> Iterator[str]:
     with (
         tempfile.TemporaryDirectory() as data,
-        LocalBroker(Path(data), Settings().cache_dir, properties=properties) as broker,
+        LocalBroker(Path(data), Settings().cache_dir) as broker,
     ):
         yield broker.address
 
@@ -101,11 +84,8 @@ class Deployment:
                     sys.exit(said)
                 time.sleep(0.1)
 
-    def publish(self, events: Iterable[Event], rate: float = float("inf")) -> None:
-        start = time.monotonic()
-        for number, event in enumerate(events):
-            if (wait := start + number / rate - time.monotonic()) > 0:
-                time.sleep(wait)
+    def publish(self, events: Iterable[Event]) -> None:
+        for event in events:
             self.published[event.swarm, event.id] = time.monotonic()
             self._producer.produce(f"{self.settings.kafka.prefix}.events", event.to_json(), event.swarm)
         self._producer.flush()
@@ -113,9 +93,6 @@ class Deployment:
     def drain(self) -> None:
         asyncio.run(asyncio.wait_for(wait_until_processed(self.settings), 3600))
         time.sleep(0.5)  # for the listener
-
-    def delays(self) -> list[float]:
-        return [answered - self.published[event] for event, answered in self.answered.items()]
 
     def megabytes(self) -> int:
         """Resident in the workers and their child processes."""
@@ -146,11 +123,3 @@ class Deployment:
                 verdict = json.loads(message.value())
                 self.answered.setdefault((verdict["swarm"], verdict["event"]), time.monotonic())
         consumer.close()
-
-
-def sustained_rate(broker: str, profile: str, events: list[Event], environment: Environment | None = None) -> float:
-    """Events a second, from publishing the first of a burst until the last verdict is read."""
-    with Deployment(broker, profile, environment) as deployment:
-        deployment.publish(events)
-        deployment.drain()
-        return len(events) / (max(deployment.answered.values()) - min(deployment.published.values()))

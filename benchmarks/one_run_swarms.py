@@ -1,9 +1,8 @@
 """Follows a worker's memory and its state topic while ever new swarms each send one short run.
 
-usage: python benchmarks/one_run_swarms.py COMMIT SWARMS EARLIER_SWARMS FILE...
+usage: python benchmarks/one_run_swarms.py SWARMS FILE...
 
-Each swarm sends two of the files' messages, and every second one then sends `end`. The earlier commit gets
-EARLIER_SWARMS, as it may not fit all. It needs the test extra.
+Each swarm sends two of the files' messages, and every second one then sends `end`. It needs the test extra.
 """
 
 import sys
@@ -11,8 +10,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from live_worker import Deployment, local_kafka, read_events
-from release import versions
+from commands import read_events
+from live_worker import Deployment, local_kafka
 
 from swarmscope.schemas.events import Event
 
@@ -26,26 +25,18 @@ def one_run(number: int, messages: list[Event]) -> Iterator[Event]:
         yield event.model_copy(update={"swarm": f"swarm-{number}", "run": "only", "id": str(turn)})
 
 
-def main(commit: str, swarms: int, earlier_swarms: int, files: Sequence[str]) -> None:
+def main(swarms: int, files: Sequence[str]) -> None:
     messages = [event for event in read_events(map(Path, files)) if event.kind == "message"]
-    with versions(commit) as environments, local_kafka() as broker:
-        for version, environment in environments.items():
-            with Deployment(broker, "fast", environment=environment) as deployment:
-                for first in range(0, earlier_swarms if version == commit else swarms, STEP):
-                    start = time.monotonic()
-                    deployment.publish(event for n in range(first, first + STEP) for event in one_run(n, messages))
-                    deployment.drain()
-                    seconds = time.monotonic() - start
-                    time.sleep(12)  # one checkpoint chooses who leaves, and the next deletes their state
-                    topic = deployment.state_topic()
-                    print(
-                        f"{version}, {first + STEP} swarms: {deployment.megabytes()} MB of memory; the state topic has "
-                        f"{topic.live / 1e6:.0f} MB live and {topic.written / 1e6:.0f} MB in all; {seconds:.0f} s",
-                        flush=True,
-                    )
+    with local_kafka() as broker, Deployment(broker, "fast") as deployment:
+        for first in range(0, swarms, STEP):
+            deployment.publish(event for n in range(first, first + STEP) for event in one_run(n, messages))
+            deployment.drain()
+            time.sleep(12)  # one checkpoint chooses who leaves, and the next deletes their state
+            memory, state = deployment.megabytes(), deployment.state_topic().live / 1e6
+            print(f"{first + STEP} swarms: {memory} MB of memory, and {state:.0f} MB of live state", flush=True)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 5:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])
+    main(int(sys.argv[1]), sys.argv[2:])
