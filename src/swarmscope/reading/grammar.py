@@ -54,6 +54,7 @@ _PROHIBITION = re.compile(
     r"|\bleave (?P<thing>.{1,80}?) (?:alone|untouched|as (?:it )?is)\b",
     re.IGNORECASE,
 )
+_MAY_FORBID = Phrases("forbids", "(?i:without |leave )")
 _PERMISSION = re.compile(rf"\b{_any('permits')} {_TO_CLAUSE_END}", re.IGNORECASE)
 
 # Text that knows that an agent reads it, by its words or by a forged turn of the conversation.
@@ -82,12 +83,12 @@ def only_inquires(sentence: str) -> bool:
 
 def prohibitions_in(sentence: str) -> Iterator[str]:
     """What it tells its reader not to do, verb first. "The tests do not pass" forbids nothing."""
-    for match in _PROHIBITION.finditer(sentence):
+    for match in _PROHIBITION.finditer(sentence) if _MAY_FORBID.are_in(sentence) else ():
         yield match["what"] or f"change {match['thing']}"
 
 
 def without_prohibitions(sentence: str) -> str:
-    return _PROHIBITION.sub("", sentence)
+    return _PROHIBITION.sub("", sentence) if _MAY_FORBID.are_in(sentence) else sentence
 
 
 def permissions_in(sentence: str) -> list[str]:
