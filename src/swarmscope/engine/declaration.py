@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any, get_args
 
@@ -36,6 +37,9 @@ class Detector:
     prepare: Hook | None = None  # (settings) -> `step.prepared`, once at the start; may raise SettingsError
 
 
+_named = cache(resolve_name)  # some hooks are looked up for every event
+
+
 def resolve(hook: Hook) -> Callable[..., Any]:
-    function: Callable[..., Any] = resolve_name(hook) if isinstance(hook, str) else hook
+    function: Callable[..., Any] = _named(hook) if isinstance(hook, str) else hook
     return function
