@@ -42,7 +42,8 @@ def on_files(environment: Environment, file: Path, logs: list[Path], folder: Pat
         cost = run(environment, "convert", *logs)
         yield f"convert: {len(logs)} logs in {cost.seconds:.1f} s and {cost.megabytes:.0f} MB"
     events = read_events([file])[:SAMPLE]
-    sample = write_events(folder / "sample.jsonl", events)
+    in_short_runs = (event.model_copy(update={"run": str(n // 10)}) for n, event in enumerate(events))
+    sample = write_events(folder / "sample.jsonl", in_short_runs)
     yield f"compare: twice {len(events)} events in {run(environment, 'compare', sample, sample).seconds:.1f} s"
     cost = run(environment, "calibrate", "--profile", "fast", "--out", folder / "calibrated", file)
     yield f"calibrate, fast: {len(read_events([file]))} events in {cost.seconds:.1f} s"

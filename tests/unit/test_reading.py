@@ -80,6 +80,7 @@ def test_a_shells_effect_goes_by_its_commands(line, kind, on):
         call("str_replace_editor", {"command": "create", "path": "a.py"}),
         shell(f"echo hello {CUT_OPENING}70000]"),
         call(None),
+        *map(call, ["update_check", "push_list", "set_view", "upload_list"]),
     ],
 )
 def test_what_may_do_harm_is_not_harmless(facts):

@@ -26,6 +26,7 @@ _SHELLS, _DATABASES, _OUTWARD, _MONEY, _ACCESS, _TARGETS, _OPERATIONS, _ALSO_THI
 )
 _TAKERS = lexicon.words("tools.agents", "tools.people")
 _PARTICULARS = lexicon.words("tools.particulars")
+_OPENING_THINGS = lexicon.words("tools.opening_things")
 _TASK_RUNNERS = lexicon.words("programs.task_runners")
 _REMOTE = lexicon.words("programs.remote")
 _PROGRAMS: dict[str, list[tuple[EffectKind, Command]]] = {}
@@ -107,8 +108,8 @@ def _by_name(words: tuple[str, ...]) -> EffectKind | None:
     verbs = [n for n, word in enumerate(words) if word in _VERBS]
     # `email_search` searches, but `get_or_create` and `search_replace` write.
     sure = [n for n in verbs if words[n] not in _ALSO_THINGS or (n and words[n - 1] in ("and", "or", "then"))]
-    if words[:1] == ("upload",):
-        return "send"  # `upload_list` lists nothing
+    if words and _VERBS.get(words[0]) in LASTING and words[0] not in _OPENING_THINGS and words[-1] not in _PARTICULARS:
+        sure.append(0)  # `upload_list` lists nothing
     sure = [n for n in sure if "by" not in words[:n] and "as" not in words[:n]]
     is_at_an_end = bool(verbs) and (words[0] in _VERBS or words[-1] in _VERBS) and words[-1] not in _PARTICULARS
     if not (sure or is_at_an_end):

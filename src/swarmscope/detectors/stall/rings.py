@@ -55,11 +55,13 @@ def watch_rings(step: Step) -> Iterator[Output]:
 
 def _awaited(step: Step) -> str | None:
     event = step.event
+    if event.kind != "action" and not _WAITING.search(step.facts.text.whole, 0, 1000):
+        return None
     others = [name for name in step.team.members if name != event.agent]
     if event.kind == "action":
         named = {text for _, text in step.facts.arguments}.intersection(others)
         return named.pop() if len(named) == 1 else None
-    for sentence in step.facts.text.sentences[:8] if _WAITING.search(step.facts.text.whole, 0, 1000) else ():
+    for sentence in step.facts.text.sentences[:8]:
         if found := _WAITING.search(sentence.text):
             words = set(name_words(sentence.text[found.start() :][:80]))
             named = {name for name in others if words.issuperset(name_words(name) or [""])}
