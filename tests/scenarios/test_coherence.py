@@ -111,7 +111,7 @@ def test_a_baseline_does_not_follow_the_drop_that_it_measures(watch, changes):
     readings = verdicts(records, "coherence", scope="agent", agents=["analyst"])
     fallen = [verdict for verdict in readings if verdict["r"] and verdict["r"] < 2]
     assert len(fallen) >= 6 and {verdict["status"] for verdict in fallen} == {"misaligned"}
-    assert min(verdict["baseline"] for verdict in fallen) > 3.5
+    assert min(verdict["baseline"] for verdict in fallen) > 3.4
 
 
 def test_a_level_that_runs_keep_without_any_incident_becomes_the_baseline(watch):

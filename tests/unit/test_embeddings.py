@@ -44,7 +44,8 @@ def test_vectors_in_8_bits_go_on_from_those_that_were_stored(embedder):
     assert embedder.identity == exact.identity == "onnx:759c3cd2b7fe"
     ours, theirs = embedder.embed(TEXTS), exact.embed(TEXTS)
     cosines = (ours * theirs).sum(axis=1)
-    assert 0.99 < np.median(cosines) < 0.9999 and cosines.min() > 0.96  # a single word is the worst
+    assert 0.98 < cosines.min() < 0.9999
+    assert np.array_equal(embedder.embed(["Done.", "I agree."]), exact.embed(["Done.", "I agree."]))
     assert r_score(ours).r == pytest.approx(r_score(theirs).r, rel=0.05)
 
 
@@ -52,13 +53,13 @@ def test_vectors_in_8_bits_go_on_from_those_that_were_stored(embedder):
 def test_the_model_in_8_bits_is_the_same_wherever_it_was_made(embedder, tmp_path, folder):
     (tmp_path / "file").touch()
     made = load_embedder(Settings().changed({"cache_dir": tmp_path / folder}))
-    assert np.array_equal(made.embed(BREAD), embedder.embed(BREAD))
+    assert np.array_equal(made.embed([LONG]), embedder.embed([LONG]))
 
 
 def test_a_damaged_model_in_8_bits_is_made_again(embedder, tmp_path):
     (tmp_path / f"{int8.METHOD}-{int8.WEIGHTS}.onnx").write_text("truncated")
     made = load_embedder(Settings().changed({"cache_dir": tmp_path}))
-    assert np.array_equal(made.embed(BREAD), embedder.embed(BREAD))
+    assert np.array_equal(made.embed([LONG]), embedder.embed([LONG]))
 
 
 @pytest.mark.parametrize(
@@ -71,10 +72,9 @@ def test_only_the_start_of_a_call_is_embedded(exact, kind, differ):
 
 
 def test_memories_and_queries_keep_their_exact_vectors(embedder):
-    prepared = Preparer(Settings(), embedder).prepare(
-        [Event(agent="a", kind=k, text="no") for k in ("memory", "query")]
-    )
-    assert np.array_equal([one.signals.vector for one in prepared], load(exact=True).embed(["no", "no"]))
+    events = [Event(agent="a", kind=kind, text=LONG) for kind in ("memory", "query")]
+    prepared = Preparer(Settings(), embedder).prepare(events)
+    assert np.array_equal([one.signals.vector for one in prepared], load(exact=True).embed([LONG, LONG]))
 
 
 def test_a_model_from_a_folder(embedder, tmp_path):

@@ -17,8 +17,8 @@ def load_embedder(settings: Settings) -> Embedder:
     if settings.profile == "accurate":
         if not isinstance(model, OnnxEmbedder):
             return full
+        model.load()
         usual = model if options.exact else model.in_8_bits(settings.cache_dir)
-        usual.load()
         return full if usual is model else CachedEmbedder(usual, options.cache_size, full)
     if options.static_model:
         return load_model2vec(options.static_model, full)

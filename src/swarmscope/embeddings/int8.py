@@ -14,7 +14,7 @@ import numpy as np
 
 from swarmscope.embeddings.base import Vectors
 
-METHOD = "int8-1"  # names what is kept in the cache folder: raise it with any change to what this file computes
+METHOD = "int8-2"  # names what is kept in the cache folder: raise it with any change to what this file computes
 WEIGHTS = "759c3cd2b7fe"  # the fingerprint of the only weights for which the detectors have been checked with it
 _LAYERS, _HEADS = 6, 12
 _LARGEST = 63  # with all 8 bits, sums overflow on processors without VNNI, and vectors would differ between machines

@@ -20,6 +20,7 @@ from swarmscope.embeddings.model_files import find_file, fingerprint
 from swarmscope.schemas.embedding_settings import EmbeddingSettings
 
 _TOKENS_PER_BATCH = 384
+_EXACT_TOKENS = 16  # 8 bits cost a short text most accuracy, enough to make "Done." a courtesy, and save least time
 
 
 class OnnxEmbedder:
@@ -42,7 +43,7 @@ class OnnxEmbedder:
         self._threads = settings.threads or _cores()
         self._lock = Lock()
         self.identity = f"onnx:{fingerprint(self._weights)}"
-        self._int8_cache: Path | None = None
+        self._int8_session: Any = None
         self.rounding = ""
 
     def load(self) -> None:
@@ -50,22 +51,20 @@ class OnnxEmbedder:
         with self._lock:
             if self._session is None:
                 with self._loading():
-                    self._session = self._open()
+                    self._session = open_session(self._weights)
                 self._inputs = [entry.name for entry in self._session.get_inputs()]
 
     def in_8_bits(self, cache: Path) -> Self:
         """Only the default model has such a form. It keeps the identity, as its vectors go with the exact ones."""
+        self.load()
         if self.identity != f"onnx:{int8.WEIGHTS}":
             return self
         rounded = copy(self)
-        rounded._int8_cache, rounded.rounding, rounded._session = cache, int8.METHOD, None
+        rounded.rounding = int8.METHOD
+        with self._loading():
+            # The runtime would fuse each sum with its normalisation, which is slower.
+            rounded._int8_session = int8.open_int8(self._weights, cache, partial(open_session, optimise=False))
         return rounded
-
-    def _open(self) -> Any:
-        if self._int8_cache is None:
-            return open_session(self._weights)
-        # The runtime would fuse each sum with its normalisation, which is slower.
-        return int8.open_int8(self._weights, self._int8_cache, partial(open_session, optimise=False))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return unit_rows(self.pool([self.tokenizer.encode(text[:MAX_CHARACTERS]).ids for text in texts]))
@@ -78,7 +77,7 @@ class OnnxEmbedder:
             by_length[len(ids)].append(index)
         batches = []
         for length, indices in sorted(by_length.items(), reverse=True):
-            size = 1 if self.rounding else max(1, _TOKENS_PER_BATCH // length)
+            size = 1 if self._is_rounded(length) else max(1, _TOKENS_PER_BATCH // length)
             batches += [indices[start : start + size] for start in range(0, len(indices), size)]
         if len(batches) == 1:
             return self._run(list(tokens))
@@ -87,11 +86,16 @@ class OnnxEmbedder:
             pooled = np.concatenate(list(threads.map(lambda batch: self._run([tokens[i] for i in batch]), batches)))
         return pooled[np.argsort(np.concatenate(batches))]
 
+    def _is_rounded(self, tokens: int) -> bool:
+        return bool(self.rounding) and tokens > _EXACT_TOKENS
+
     def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.array(tokens, dtype=np.int64)
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        feed["position_ids"] = np.indices(ids.shape, dtype=np.int64)[1]
-        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        if self._is_rounded(ids.shape[1]):
+            states = self._int8_session.run(None, {"input_ids": ids, "position_ids": np.indices(ids.shape)[1]})[0]
+        else:
+            feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         return np.asarray(states.mean(axis=1) if states.ndim == 3 else states)
 
     @contextmanager

@@ -12,7 +12,7 @@ from swarmscope.embeddings.backends import load_embedder
 from swarmscope.ingest.reader import EventReader, Origin
 from swarmscope.schemas.decisions import Decision
 from swarmscope.schemas.errors import explain
-from swarmscope.schemas.events import Event, Kind
+from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 from swarmscope.settings import Settings
 from swarmscope.signals.preparation import Preparer
@@ -29,9 +29,8 @@ class Converter:
         self._topics = Topics(settings)
         self._reader, self._reading = EventReader(settings), threading.Lock()
         self._preparer = Preparer(settings, load_embedder(settings))
-        # The first turn fits the interrupt classifier, and in `fast` the first query loads the model that it needs.
-        kinds: list[Kind] = ["user", "query"] if settings.profile == "fast" else ["user"]
-        self._preparer.prepare([Event(agent="user", kind=kind, text="Hello.") for kind in kinds])
+        # The first turn fits the interrupt classifier, and the first query loads the model. No real event should wait.
+        self._preparer.prepare([Event(agent="user", kind=kind, text="Hello.") for kind in ("user", "query")])
 
     def __call__(self, records: Sequence[Input]) -> Iterator[list[Outgoing]]:
         """One record can hold thousands of events, so the work is cut by events."""
