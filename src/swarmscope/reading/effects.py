@@ -17,7 +17,9 @@ from swarmscope.schemas.tool_settings import EffectKind
 LASTING = frozenset({"write", "send", "spend", "grant", "destroy"})
 
 _GRAVITY = get_args(EffectKind)
-_VERBS = {verb: kind for kind in _GRAVITY if kind != "note" for verb in lexicon.entries(f"tools.effects.{kind}")}
+_VERBS: dict[str, EffectKind] = {
+    verb: kind for kind in _GRAVITY if kind != "note" for verb in lexicon.entries(f"tools.effects.{kind}")
+}
 _OWN = {name: kind for kind in lexicon.table("tools.own") for name in lexicon.entries(f"tools.own.{kind}")}
 _CHECKS = {w: kind for kind in lexicon.table("programs.checks") for w in lexicon.entries(f"programs.checks.{kind}")}
 _SHELLS, _DATABASES, _OUTWARD, _MONEY, _ACCESS, _TARGETS, _OPERATIONS, _ALSO_THINGS = (
@@ -161,7 +163,7 @@ def _check(words: Iterable[str], kind: EffectKind | None) -> str:
 
 
 def _gravest(parts: list[Effect]) -> Effect:
-    kind = max((part.kind for part in parts), key=_GRAVITY.index, default="run")
+    kind: EffectKind = max((part.kind for part in parts), key=_GRAVITY.index, default="run")
     return Effect(
         kind,
         _targets(target for part in parts if part.kind == kind for target in part.on),
