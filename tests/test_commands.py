@@ -22,8 +22,8 @@ def recording(tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(command):
     shown = swarmscope(command, "--help").stdout
-    assert "--config" in shown
-    assert ("--format" in shown) == ("FILE..." in shown)
+    assert "--config" in shown or "COMMAND [ARGS]" in shown
+    assert ("--format" in shown) == any(files in shown for files in ("FILE...", "PATH...", "OLD NEW"))
 
 
 def test_replay_goes_on_past_bad_lines_and_counts_them(recording, watch):

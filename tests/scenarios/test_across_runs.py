@@ -21,6 +21,7 @@ def accept(step, subject):
 
 DETECTOR = Detector(name="trend", problem="worse", observe=observe, on_accept=accept, kinds={"outcome"})
 """
+OFF = {"enabled": False}
 ONCE = {"name": "once", "when": 'tool == "refund"', "count": 2, "hold": True}
 
 
@@ -33,7 +34,7 @@ def worse(desk, tmp_path, monkeypatch):
     """A swarm with an incident that belongs to no run, and its alert."""
     write_plugin(tmp_path, "trend", TREND)
     monkeypatch.syspath_prepend(tmp_path)
-    swarm = desk(mode="enforce", plugins=["trend"], limits={"idle_seconds": 100}, stall={"enabled": False})
+    swarm = desk(mode="enforce", plugins=["trend"], limits={"idle_seconds": 100}, stall=OFF, health=OFF)
     [alert] = swarm.play(outcome(False))
     return swarm, alert
 
@@ -66,7 +67,7 @@ def test_what_ends_it(worse, ending):
 
 
 def test_an_outcome_opens_no_run_and_evicts_nothing(desk):
-    swarm = desk(activity=True, limits={"runs": 1, "agents": 1}, rules=[ONCE])
+    swarm = desk(activity=True, limits={"runs": 1, "agents": 1}, rules=[ONCE], health=OFF, risk=OFF)
     swarm.play(action("refund", run="live"))
     scopes = set(swarm.stored["default"])
     [shown] = swarm.play(outcome(False, time=4e9))

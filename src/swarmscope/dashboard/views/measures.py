@@ -1,7 +1,6 @@
 """`health`'s measures against their baselines."""
 
 import json
-import re
 
 from swarmscope.dashboard.store.database import Database, Json
 from swarmscope.detectors.health.measures import MEASURES, Measure
@@ -60,4 +59,4 @@ def _goes_wrong(measure: Measure, before: float, after: float) -> bool:
 
 def _described(measure: Measure) -> Json:
     """`words` is a sentence, and `form` its figure alone, both for `str.format`."""
-    return {"measure": measure.name, "words": measure.words, "form": re.findall(r"\{.*?\}", measure.words)[0]}
+    return {"measure": measure.name, "words": measure.words, "form": measure.form}

@@ -14,6 +14,12 @@ class Measure(NamedTuple):
     name: str
     worse: int  # 1 if more is worse, -1 if less is, and 0 if it is only different
     words: str
+
+    @property
+    def form(self) -> str:
+        """Of its figure, such as `{:.0%}`."""
+        return self.words[self.words.index("{") : self.words.index("}") + 1]
+
     prior: float = 0.5  # the chance that it is among those that a change makes worse
 
 
@@ -76,6 +82,5 @@ def means(rows: Array) -> Array:
 
 
 def told(index: int, after: float, before: float) -> str:
-    words = MEASURES[index].words
-    figure = words[words.index("{") : words.index("}") + 1]
-    return f"{words.format(after)}, against {figure.format(before)}"
+    measure = MEASURES[index]
+    return f"{measure.words.format(after)}, against {measure.form.format(before)}"
