@@ -68,7 +68,8 @@ def decide(step: Step, decision: Decision, incident: Incident | None) -> Iterato
     elif len(others) >= _MAX_EXCEPTIONS:
         yield _change(step, decision, cause, "refused", f"a swarm can have {_MAX_EXCEPTIONS} exceptions")
     else:
-        _store(step, [*others, Excepted(cause, str(decision.incident), decision.until and decision.until.timestamp())])
+        until = decision.until.timestamp() if decision.until else None
+        _store(step, [*others, Excepted(cause, str(decision.incident), until)])
         yield _change(step, decision, cause, "made")
 
 

@@ -112,7 +112,7 @@ def _is_excepted(step: Step, finding: Finding) -> bool:
 
 def _note(step: Step, state: Incidents, finding: Finding) -> None:
     """A finding in a run joins an incident or opens one, unless a person has called it normal."""
-    signs = list(filter(None, [step.call and step.call.key, finding.fingerprint]))
+    signs = list(filter(None, [step.call.key if step.call else "", finding.fingerprint]))
     incident = None
     if not any(_kind_of(finding, sign) in state.accepted for sign in signs):
         incident = _absorb(step, state, finding, _same_problem(step, state, finding, signs))
