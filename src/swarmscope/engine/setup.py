@@ -33,6 +33,8 @@ class Setup:
         self.detectors[detector.name], self.sections[detector.name] = detector, section
         # Loaded even when it is off, because its stored state still has lifetimes to obey.
         observe = resolve(detector.observe)
+        if detector.screen:
+            resolve(detector.screen)
         if section.enabled and detector.prepare:
             self.prepared[detector.name] = resolve(detector.prepare)(self.settings)
         if hook := observe if section.enabled else detector.when_off:
