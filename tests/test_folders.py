@@ -121,3 +121,17 @@ def test_score_takes_a_folder(tmp_path):
     (tmp_path / "a.txt").write_text("The invoice is paid.\nThe invoice is late.\n")
     (tmp_path / "b.txt").write_text("It rains.\n")
     assert json.loads(swarmscope("score", tmp_path, "--profile", "fast").stdout)["n"] == 3
+
+
+def test_a_session_that_was_closed_during_a_call_is_no_stall(tmp_path):
+    work = [
+        claude("assistant", tool_use("a")),
+        claude("user", tool_result("a", "ok")),
+        claude("assistant", tool_use("b")),
+    ]
+    for day in (1, 2):
+        place = {"sessionId": f"s{day}", "cwd": "/work/shop", "timestamp": f"2026-01-0{day}T09:00:00Z"}
+        save(tmp_path / f"s{day}.jsonl", [line | place for line in work])
+    records = replay(tmp_path, "--profile", "fast")
+    assert not incidents(records)
+    assert [record["run"] for record in records if record.get("detector") == "risk"] == ["s1", "s2"]

@@ -57,7 +57,11 @@ def calibrate(
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise SwarmscopeError(f"cannot make the folder {out}: {error.strerror}") from error
-    preparer, reading, observations = Preparer(settings, load_embedder(settings)), Reading(files, settings), []
+    preparer, reading, observations = (
+        Preparer(settings, load_embedder(settings)),
+        Reading(files, settings, ends_sessions=True),
+        [],
+    )
     with progress_bar() as progress:
         events = islice((item for item in reading.items(progress) if isinstance(item, Event)), max_events)
         while batch := list(islice(events, _BATCH)):

@@ -61,7 +61,8 @@ def _without_pauses(read: Callable[[T], Iterator[Event | Rejected | Pause]], sou
 
 
 class Reading:
-    def __init__(self, paths: Sequence[Path], settings: Settings):
+    def __init__(self, paths: Sequence[Path], settings: Settings, ends_sessions: bool = False):
+        self._ends_sessions = ends_sessions
         self.events = self.rejected = self.without_text = 0
         self._paths = paths
         self._settings = settings
@@ -129,8 +130,12 @@ class Reading:
                         self._reject(item, account)
                     last = item if isinstance(item, Event) else last
                     yield item, isinstance(item, Event) and self._count(item, account, compare_all)
-                if last and team[0].session:  # no report of it can follow, so what tells second ones may go
-                    self._is_first_report(last.model_copy(update={"kind": "end", "id": f"{last.id}.end"}))
+                if last and team[0].session:
+                    place = last.model_dump(include={"time", "swarm", "run", "agent"})
+                    end = Event(id=f"{last.id}.end", kind="end", **place)
+                    self._is_first_report(end)  # no report of it can follow, so what tells second ones may go
+                    # Or the next session's clock would make a stall of a call that was open when this one was closed.
+                    yield from [(end, True)] if self._ends_sessions and is_folder(path) else ()
             progress.remove_task(task)
 
     def _read_file(

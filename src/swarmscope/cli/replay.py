@@ -45,7 +45,7 @@ def replay(
     """
     from swarmscope.pipeline.replay import Replay
 
-    reading, summary, recording = Reading(files, settings), Summary(), None
+    reading, summary, recording = Reading(files, settings, ends_sessions=True), Summary(), None
     has_failed = False
     as_json = output == "json" or (output is None and not sys.stdout.isatty())
     with nullcontext() if dashboard else Replay(settings, activity and as_json) as player, progress_bar() as progress:
