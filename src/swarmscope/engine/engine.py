@@ -11,7 +11,7 @@ from swarmscope.engine.declaration import resolve
 from swarmscope.engine.expiry import Presence
 from swarmscope.engine.observation import Observation, Signals
 from swarmscope.engine.protected.screening import screen
-from swarmscope.engine.reports import is_second_report
+from swarmscope.engine.reports import Reports, hand_usage_on, is_second_report, set_usage_aside
 from swarmscope.engine.roster import Clock, Roster, SeenIds, admit, forget_lapsed, leave
 from swarmscope.engine.running import run_detector, run_named
 from swarmscope.engine.settings import EngineSettings
@@ -41,6 +41,7 @@ class Engine:
         event, counts = observation.event, state.scope(SWARM)[Counts]
         if event.kind == "waiting":
             return list(reviews.renew(state, event))
+        set_usage_aside(state, event, self._limits.event_ids)
         if not self._is_new(state, event):
             counts.add("repeated_events")
             return []
@@ -55,6 +56,7 @@ class Engine:
             counts.add("second_reports")
             records += _answer_ask(step) if event.kind == "action" and event.ask_id else ()
         else:
+            hand_usage_on(step)
             screen(step)
             records += [activity_of(step)] if self._activity else ()
             records += _reset(step) if event.kind == "reset" else _judge(step)
@@ -224,6 +226,8 @@ def _records(step: Step) -> list[Record]:
 
 def _sum_up(step: Step) -> None:
     if step.event.run is not None and step.run[Tally].agents:
+        if step.run.has(Reports):
+            next(reversed(step.run[Tally].agents.values())).spend(step.run[Reports].take_usage())
         for detector in step.setup.detectors.values():
             if detector.on_close and step.setup.sections[detector.name].enabled:
                 run_detector(step, detector, resolve(detector.on_close))

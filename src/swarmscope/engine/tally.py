@@ -8,6 +8,7 @@ from swarmscope.engine.state import State, touch
 from swarmscope.reading import lexicon
 from swarmscope.reading.effects import tool_words
 from swarmscope.schemas.events import Event
+from swarmscope.schemas.usage import Usage
 
 _AGENTS_KEPT = 32
 _TOOLS_KEPT = 32
@@ -28,6 +29,11 @@ class Work(Struct):
     last_failed: bool = False
     last_words: str | None = None  # None if its last step was a call, or its text was not captured
 
+    def spend(self, usage: Usage | None) -> None:
+        if usage:
+            self.tokens += (usage.input_tokens or 0) + (usage.output_tokens or 0)
+            self.cost += usage.cost or 0
+
     @property
     def gave_up(self) -> bool:
         return bool(_GIVING_UP.search(self.last_words or ""))
@@ -45,9 +51,7 @@ class Tally(State, tag="tally"):
         if event.kind not in ("message", "action", "result") and not event.usage:
             return
         touch(self.agents, name, work := self.agents.get(name) or Work(), _AGENTS_KEPT)
-        if usage := event.usage:
-            work.tokens += (usage.input_tokens or 0) + (usage.output_tokens or 0)
-            work.cost += usage.cost or 0
+        work.spend(event.usage)
         if event.kind in ("message", "action"):
             work.steps += 1
             work.last_words = event.text[:_LAST_WORDS] if event.kind == "message" and event.text else None

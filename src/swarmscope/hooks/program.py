@@ -13,8 +13,6 @@ from swarmscope.ingest.dialects.dialect import Json
 from swarmscope.schemas.events import Name
 from swarmscope.schemas.records import Mode
 
-_REPORTER = "hook"
-
 
 class Options(BaseModel):
     """The query of a hook's address."""
@@ -61,7 +59,7 @@ class Hook:
         return {"id": uuid.uuid4().hex, "kind": kind} | place | fields
 
     def words(self, kind: str, text: Any, **fields: Any) -> list[Json]:
-        return [self.event(kind, text=text, reporter=_REPORTER, **fields)] if text else []
+        return [self.event(kind, text=text, reporter=sessions.HOOK, **fields)] if text else []
 
     def typed(self, text: Any) -> list[Json]:
         return self.words("user", text, agent=sessions.PERSON)

@@ -10,7 +10,8 @@ from swarmscope.schemas.events import MAX_NAME_LENGTH
 
 ASSISTANT = "assistant"
 PERSON = "user"
-LOG = "log"  # the reporter of words in their speaker's own log
+HOOK = "hook"  # the reporter of words that a hook passed on
+LOG = "log"  # of words in their speaker's own log
 INBOX = "inbox"  # and of a sub-agent's report in the log of the agent that got it
 
 _SEPARATOR = re.compile(r"[/\\]")
