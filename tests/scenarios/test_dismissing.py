@@ -187,3 +187,17 @@ def test_rules_and_t3_cannot_be_excepted(enforcing):
     assert firings(enforcing.play(pay(5000, run="later")))
     enforcing.decide("except", incident=incident_of(looping(enforcing, "stuck")))
     assert gate(enforcing.play(DEPLOY | {"run": "stuck", "tier": "T3"}))[0] == "pending_human"
+
+
+def test_a_duplicate_that_is_a_false_alarm_holds_that_call_no_more(enforcing):
+    def refund(order):
+        result = {"agent": "worker", "kind": "result", "tool": "refund", "text": "Done.", "run": "r"}
+        return enforcing.play(action("refund", {"order": order}, run="r"), result)
+
+    refund(1)
+    incident = incident_of(refund(1))
+    enforcing.decide("false_alarm", incident=incident)
+    assert gate(refund(1))[0] == "proceed"
+    assert [gate(refund(2))[0] for _ in range(2)] == ["proceed", "pending_human"]
+    enforcing.decide("real", incident=incident)
+    assert gate(refund(1))[0] == "pending_human"

@@ -6,6 +6,7 @@ from datetime import timedelta
 from swarmscope.engine import exceptions, reviews
 from swarmscope.engine.evidence import correct, gather, whole
 from swarmscope.engine.holds import binding, incident_holds, incidents_of
+from swarmscope.engine.open_incidents import Incidents
 from swarmscope.engine.outputs import Hold
 from swarmscope.engine.step import Step
 from swarmscope.schemas.records import GateVerdict, Objection, Record, ReviewRequest
@@ -18,7 +19,7 @@ def decide(step: Step) -> Iterator[Record]:
     if event.ask_id and step.call.event != step.id:
         correct(step, step.call.event)
     step.call.holds += (
-        output for output in step.outputs if isinstance(output, Hold) and not _is_excepted(step, output)
+        output for output in step.outputs if isinstance(output, Hold) and not _is_dismissed(step, output)
     )
     enforcing = any(step.mode(detector) == "enforce" for detector in step.setup.enforceable)
     holds = sorted(_holds(step), key=lambda hold: hold.status != "blocked")
@@ -64,9 +65,13 @@ def _holds(step: Step) -> Iterator[Hold]:
         yield Hold("pending_human", "gate", "T3 needs a person")
 
 
-def _is_excepted(step: Step, hold: Hold) -> bool:
-    problem = hold.cause and step.setup.detectors[hold.detector].problem
-    return bool(problem and exceptions.covers(step, exceptions.Cause(problem, hold.cause)))
+def _is_dismissed(step: Step, hold: Hold) -> bool:
+    """Its cause is excepted, or an incident about the same call is a false alarm."""
+    if not (problem := hold.cause and step.setup.detectors[hold.detector].problem):
+        return False
+    false_alarms = (one for one in step.run[Incidents].open if one.is_false_alarm and one.problem == problem)
+    is_false_alarm = any(step.call and step.call.key in one.calls for one in false_alarms)
+    return is_false_alarm or exceptions.covers(step, exceptions.Cause(problem, hold.cause))
 
 
 def _detectors(holds: list[Hold]) -> list[str]:
