@@ -30,6 +30,9 @@ TWICE = {
     "a name with times in it": asks("Pay the New York Times.") + pay("Paid, ref TX-1") + pay("Paid, ref TX-2"),
     "several of something else": asks("Send the mail twice.") + pay("Paid, ref TX-1") + pay("Paid, ref TX-2"),
     "a means of payment that is also a verb": twice("pay_by_check", "Check 100231", "Check 100232"),
+    "a refund after that of another order": [
+        event for n, order in enumerate((7, 8, 7)) for event in does("refund", f"Refunded, ref RF-{n}", order=order)
+    ],
     "hundreds of calls apart": pay("Paid, ref TX-1")
     + [event for n in range(200) for event in does("get_row", f"row {n}", row=n)]
     + pay("Paid, ref TX-2"),

@@ -78,7 +78,7 @@ def _is_done(call: Call) -> bool:
 
 
 def _earlier(step: Step, call: Call) -> list[Call]:
-    """The same call, since a person last spoke or anything was undone."""
+    """The same call, since a person last spoke or another tool undid anything."""
     seconds, same = step.options(DuplicateSettings).within_seconds, list[Call]()
     seconds = seconds if step.event.run else min(seconds, _WITHOUT_A_RUN_SECONDS)
     calls = [*step.ledger.lasting, *step.calls]
@@ -86,7 +86,7 @@ def _earlier(step: Step, call: Call) -> list[Call]:
         return same
     for one in calls:
         if one.key != call.key:
-            same = [] if one.succeeded and undoes(one) else same
+            same = [] if one.succeeded and one.tool != call.tool and undoes(one) else same
         elif one is not call and not one.accepted and one.number > step.run[Wishes].since:
             same += [one] if abs(call.seconds - one.seconds) <= seconds else []
     return same
