@@ -41,6 +41,8 @@ def _handed_over(step: Step, call: Call) -> Iterator[str]:
     for part in step.facts.effect.parts:
         if part.kind == "send" and part.command and part.command.program not in _CLIENTS:
             yield from part.command.words
+        elif part.kind == "send" and part.command:  # a client's own words may log in, but not a file that it uploads
+            yield from (word.partition("@")[2] for word in part.command.words if word.startswith("@") or "=@" in word)
     is_public = call.effect == "write" and not _PUBLIC.isdisjoint(tool_words(call.tool))
     if not call.programs and (call.effect == "send" or is_public or "share" in tool_words(call.tool)):
         yield from (leaf for name, leaf in step.facts.arguments if _CREDENTIALS.isdisjoint(name_words(name)))
