@@ -23,7 +23,7 @@ def page():
 
 
 def expect_all_well(page):
-    expect(page.locator("header .state")).to_have_text("live", timeout=120_000)
+    expect(page.locator("header .state .badge")).to_have_text("live", timeout=120_000)
     expect(page.locator("#monitor .banner")).to_have_count(0)
     expect(page.locator("#swarms")).to_contain_text("healthy")
 
