@@ -195,7 +195,8 @@ def _read_action(call: Call, event: Event, facts: Facts, content: str) -> None:
     commands = [(part.kind, part.command) for part in effect.parts if part.command]
     call.programs = [command.program[:40] for _, command in commands[-8:]]
     if decisive := next((command for kind, command in reversed(commands) if kind == effect.kind), None):
-        words = tool_words(" ".join([decisive.program, *decisive.operands[:1]])[:60])
+        named = [word for word in decisive.operands[:1] if len(word.split()) == 1]  # and not code, as in `python -c`
+        words = tool_words(" ".join([decisive.program, *named])[:60])
     arguments = content.removeprefix(event.tool or "")[:SHORT]
     call.deed, call.given, call.ids = _stems_in_order(words), sorted(stems_of(arguments)), _ids(arguments)
     call.request, call.change = hash_of(without_counters(content)), change_of(event.arguments)
