@@ -12,13 +12,14 @@ from tempfile import TemporaryDirectory
 
 import click
 import torch
+from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from swarmscope.detectors.interrupt.intake.complaint_network import FOLDER, Vocabulary, spelled_out
 from swarmscope.detectors.interrupt.intake.examples import examples
-from swarmscope.embeddings.model_files import find_file
+from swarmscope.embeddings.model_files import REVISIONS
 
 SOURCE = "sentence-transformers/all-MiniLM-L6-v2"  # whose token vectors let it read words that no example holds
 COMMON_TOKENS = 12_000  # the source's vocabulary starts with the commonest
@@ -73,7 +74,7 @@ def read_examples() -> list[Example]:
 def write_vocabulary(turns: list[str], folder: Path) -> Tensor:
     """Keeps the source's common tokens, its single letters and all that the examples use. Returns their vectors."""
     files = ("tokenizer.json", "model.safetensors")
-    tokenizer_file, weights_file = (str(find_file(SOURCE, name)) for name in files)
+    tokenizer_file, weights_file = (hf_hub_download(SOURCE, name, revision=REVISIONS[SOURCE]) for name in files)
     tokenizer = Tokenizer.from_file(tokenizer_file)
     used = {number for turn in turns for number in tokenizer.encode(spelled_out(turn)).ids}
     kept = {
