@@ -1,4 +1,4 @@
-"""The figures of docs/performance.md, in about eight minutes.
+"""The figures of docs/performance.md, in about eleven minutes.
 
 It needs Linux, the sentence-transformers and test extras, and a machine with nothing else to do. The two versions take
 turns, as a machine's speed wanders.

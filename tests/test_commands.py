@@ -10,8 +10,10 @@ from support.commands import SWARMSCOPE, replay, swarmscope, write_events
 from support.records import incidents, of_type
 from support.traffic import HIKING, call, mixed_stream
 
+from swarmscope import Settings
 from swarmscope.cli.main import COMMANDS
 from swarmscope.detectors.coherence.r_score import r_score
+from swarmscope.embeddings.backends import load_embedder
 
 
 @pytest.fixture
@@ -51,7 +53,8 @@ def test_a_terminal_gets_a_summary_in_which_text_stays_text(tmp_path):
     assert '"type"' not in shown
 
 
-def test_score(tmp_path, embedder):
+def test_score(tmp_path):
+    embedder = load_embedder(Settings().changed({"embedding": {"exact": True}}))
     path = tmp_path / "lines.txt"
     path.write_text("\r\n\r\n".join(HIKING), encoding="utf-16")
     assert json.loads(swarmscope("score", path).stdout) == r_score(embedder.embed(HIKING))._asdict() | {"n": 8}

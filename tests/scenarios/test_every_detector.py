@@ -103,14 +103,14 @@ def tiny_limits(monkeypatch):
 @pytest.mark.parametrize("runs", [True, False], ids=["runs that never end", "always on"])
 def test_state_is_bounded(observations, runs, tiny_limits):
     one, state, stored, sizes = engine(limits={"event_ids": 50, "reviews": 5}), SwarmState(), {}, []
-    for lap in "abcdefghijkl":
+    for lap in "abcdefghijklmno":  # drift first suspects anyone in the tenth
         for event, signals in ((o.event, o.signals) for o in observations if o.event.kind != "end"):
             names = {"id": f"{lap}{event.id}", "agent": f"{lap}{event.agent}", "run": f"{lap}" if runs else None}
             one.observe(state, Observation(event.model_copy(update=names), signals))
         stored |= state.take_changes()
         parts = (part for data in stored.values() if data for part in unpack(data, dict[str, bytes]).items())
         sizes.append(sum((Counter({tag: len(data)}) for tag, data in parts), Counter()))
-    before, after = (reduce(or_, some) for some in (sizes[5:8], sizes[8:]))
+    before, after = (reduce(or_, some) for some in (sizes[8:11], sizes[11:]))
     assert not {tag: (before[tag], size) for tag, size in after.items() if size > 1.01 * before[tag] + 20}
 
 
