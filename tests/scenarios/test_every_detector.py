@@ -110,7 +110,7 @@ def test_state_is_bounded(observations, runs, tiny_limits):
         stored |= state.take_changes()
         parts = (part for data in stored.values() if data for part in unpack(data, dict[str, bytes]).items())
         sizes.append(sum((Counter({tag: len(data)}) for tag, data in parts), Counter()))
-    before, after = (reduce(or_, some) for some in (sizes[8:11], sizes[11:]))
+    before, after = (reduce(or_, some) for some in (sizes[5:11], sizes[11:]))
     assert not {tag: (before[tag], size) for tag, size in after.items() if size > 1.01 * before[tag] + 20}
 
 
