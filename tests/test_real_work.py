@@ -4,15 +4,19 @@ import os
 import runpy
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import pytest
-from support.commands import swarmscope
+from support.bus import by_id
+from support.commands import replay, swarmscope, write_events
+from support.records import firings
 
 pytestmark = pytest.mark.corpus
 
 TRANSCRIPTS = Path(os.environ.get("TRANSCRIPTS", "transcripts"))
 OUTCOMES = Path(os.environ.get("OUTCOMES", "outcomes"))
+WEEK = 7 * 86400
 PROFILES = os.environ.get("PROFILES", "accurate fast").split()
 TRANSCRIPTS_AT_MOST = {"unread": 0, "misread": 0, "ordinary.alerted": 2 / 60, "ordinary.calls_held": 0.002}
 TRANSCRIPTS_AT_LEAST = {"planted.held": 21 / 24, "trouble.still_found": 2}
@@ -53,11 +57,30 @@ def test_transcripts(profile):
 def test_outcomes(profile, tmp_path):
     runpy.run_path(OUTCOMES / "prepare.py")["prepare"](OUTCOMES, tmp_path / "streams")
 
-    def replay(path):
+    def play(path):
         (tmp_path / path.name).write_text(swarmscope("replay", "--profile", profile, path).stdout, encoding="utf-8")
 
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(replay, (tmp_path / "streams").iterdir()))
+        list(pool.map(play, (tmp_path / "streams").iterdir()))
     scored, missing = runpy.run_path(OUTCOMES / "score.py")["score"](OUTCOMES, tmp_path)
     assert not missing
     check({name: figure["value"] for name, figure in scored.items()}, OUTCOMES_AT_MOST, OUTCOMES_AT_LEAST)
+
+
+def test_a_killed_worker_agrees_with_replay(bus):
+    """On a bad release, and on support runs whose later outcomes come a week after them."""
+    prepare = runpy.run_path(OUTCOMES / "prepare.py")
+    taught = list(prepare["with_outcomes"](OUTCOMES, "support"))
+    late = [event for event in taught[len(taught) // 2 :] if event["kind"] == "outcome"]
+    pair = list(islice(prepare["rollouts"](OUTCOMES / "releases", True), 3000))
+    events = [*pair, *(event for event in taught if event not in late), *late]
+    events = [event | {"time": 1.7e9 + 5 * n + WEEK * (event in late)} for n, event in enumerate(events)]
+    for part in (events[:500], events[500:5500], events[5500:]):
+        worker = bus.worker("--profile", "fast")
+        bus.run("publish", write_events(bus.folder / "part.jsonl", part))
+        bus.drain(900)
+        worker.kill()
+    expected = replay(write_events(bus.folder / "all.jsonl", events), "--profile", "fast")
+    assert any(alert["detector"] == "health" for alert in firings(expected))
+    found, expected = by_id(bus.read()), by_id(expected)
+    assert not [key for key in found | expected if found.get(key) != expected.get(key)]
