@@ -13,7 +13,7 @@ from swarmscope.schemas.events import Event
 from swarmscope.sdk.gate_client import LEASE_SECONDS, Ask, Permission, read_tier
 from swarmscope.sdk.link import Link
 from swarmscope.sdk.publisher import Publisher
-from swarmscope.sdk.sightings import Call
+from swarmscope.sdk.sightings import Sighting
 from swarmscope.sdk.values import parsed, plain
 
 _HOOK_SECONDS = 1  # for a hook that reads a stream to reach the call that is being asked for
@@ -30,7 +30,7 @@ def prepare(link: Link, event: Event, tool: object, target: object) -> Event:
 
 
 class Asker(Publisher):
-    def _join(self, tool: str, arguments: Any, fields: dict[str, Any]) -> Call | None:
+    def _join(self, tool: str, arguments: Any, fields: dict[str, Any]) -> Sighting | None:
         """Finds the call that a hook saw, and fills in `run` and `reply_to`."""
         sightings, deadline = self.sightings, time.monotonic() + _HOOK_SECONDS
         while not (call := sightings.claim(tool, parsed(arguments), fields.get("run"))):
@@ -43,7 +43,7 @@ class Asker(Publisher):
             fields.setdefault("reply_to", call.event)
         return call
 
-    async def _join_async(self, tool: str, arguments: Any, fields: dict[str, Any]) -> Call | None:
+    async def _join_async(self, tool: str, arguments: Any, fields: dict[str, Any]) -> Sighting | None:
         if self.sightings.streams:
             return await asyncio.to_thread(self._join, tool, arguments, fields)
         return self._join(tool, arguments, fields)

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from swarmscope.sdk.asking import Asker
 from swarmscope.sdk.gate_client import Permission, read_tier
-from swarmscope.sdk.sightings import Call
+from swarmscope.sdk.sightings import Sighting
 from swarmscope.sdk.values import is_pause
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -87,7 +87,7 @@ class Guard(Asker):
         def fields_for(arguments: dict[str, Any]) -> dict[str, Any]:
             return {name: value(arguments) if callable(value) else value for name, value in fixed.items()}
 
-        def publish(output: Any, permission: Permission, call: Call | None, fields: dict[str, Any]) -> Any:
+        def publish(output: Any, permission: Permission, call: Sighting | None, fields: dict[str, Any]) -> Any:
             if isinstance(output, BaseException) and is_pause(output):
                 return output
             if call:

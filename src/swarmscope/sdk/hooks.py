@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from swarmscope.sdk.publisher import Publisher
-from swarmscope.sdk.sightings import Call
+from swarmscope.sdk.sightings import Sighting
 from swarmscope.sdk.values import parsed
 
 
@@ -20,16 +20,16 @@ class Observer:
         self._swarm.sightings.note_said(agent, text)
         self._swarm.message(agent, text, **fields)
 
-    def call(self, agent: str, tool: str, arguments: Any, run: Any, key: str | None, usage: Any = None) -> Call:
+    def call(self, agent: str, tool: str, arguments: Any, run: Any, key: str | None, usage: Any = None) -> Sighting:
         event = self._swarm.action(agent, tool, arguments, run=run, observed=True, usage=usage)
-        self._swarm.sightings.add(call := Call(event, agent, tool, parsed(arguments), run, key))
+        self._swarm.sightings.add(call := Sighting(event, agent, tool, parsed(arguments), run, key))
         return call
 
-    def open_calls(self, run: Any) -> list[Call]:
+    def open_calls(self, run: Any) -> list[Sighting]:
         """Oldest first."""
         return [call for call in reversed(self._swarm.sightings.calls()) if call.run == run]
 
-    def result(self, call: Call, output: Any, **fields: Any) -> None:
+    def result(self, call: Sighting, output: Any, **fields: Any) -> None:
         """Unless the tool has published its own."""
         self._swarm.sightings.remove(call)
         if not call.is_answered:

@@ -12,7 +12,7 @@ from langchain_core.runnables.config import var_child_runnable_config
 from swarmscope.sdk.hooks import Observer, usage_of
 from swarmscope.sdk.publisher import Publisher
 from swarmscope.sdk.recent import Recent
-from swarmscope.sdk.sightings import Call
+from swarmscope.sdk.sightings import Sighting
 from swarmscope.sdk.values import describe, is_pause
 
 _LIBRARY_NODES = ("agent", "model", "tools")  # of the prebuilt agents
@@ -32,7 +32,7 @@ class _Step:
     agent: str
     run: Any
     invocation: _Invocation
-    call: Call | None = None
+    call: Sighting | None = None
 
 
 class SwarmscopeHandler(BaseCallbackHandler):

@@ -7,7 +7,7 @@ from agents import RunHooks, get_current_span, get_current_trace
 
 from swarmscope.sdk.hooks import Observer, usage_of
 from swarmscope.sdk.publisher import Publisher
-from swarmscope.sdk.sightings import Call
+from swarmscope.sdk.sightings import Sighting
 
 # Each kind of call has its own names for what goes in and what comes out.
 _INPUTS = ("arguments", "input", "actions", "action", "operation", "code", "queries", "revised_prompt")
@@ -70,11 +70,11 @@ class SwarmscopeHooks(RunHooks[Any]):
             if call.agent == from_agent.name:
                 self._see.result(call, f"handed off to {to_agent.name}")
 
-    def _open(self, agent: Any, key: str | None) -> Call | None:
+    def _open(self, agent: Any, key: str | None) -> Sighting | None:
         calls = (call for call in self._see.open_calls(self._run) if key and call.key == key)
         return min(calls, key=lambda call: call.agent != agent.name, default=None)
 
-    def _finish(self, call: Call, item: Any) -> None:
+    def _finish(self, call: Sighting, item: Any) -> None:
         failed = getattr(item, "error", None) or getattr(item, "status", None) == "failed"
         self._see.result(call, _first(item, _OUTPUTS), error=True if failed else None)
 

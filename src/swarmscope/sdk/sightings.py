@@ -21,7 +21,7 @@ streamed_run: ContextVar[str | None] = ContextVar("streamed_run", default=None)
 
 
 @dataclass(eq=False)
-class Call:
+class Sighting:
     event: str
     agent: str
     tool: str
@@ -42,16 +42,16 @@ class Call:
 class Sightings:
     def __init__(self) -> None:
         self.streams: list[str] = []  # the runs of hooks that may see a call only after it has started
-        self._calls: Recent[Call, None] = Recent(_OPEN_CALLS)
+        self._calls: Recent[Sighting, None] = Recent(_OPEN_CALLS)
         self._said: deque[tuple[str, str]] = deque(maxlen=_TEXTS)  # by whom, and what
         self._heard: deque[str] = deque(maxlen=_TEXTS)
         self._lock = threading.RLock()
 
-    def add(self, call: Call) -> None:
+    def add(self, call: Sighting) -> None:
         with self._lock:
             self._calls[call] = None
 
-    def remove(self, call: Call) -> None:
+    def remove(self, call: Sighting) -> None:
         with self._lock:
             self._calls.pop(call, None)
 
@@ -60,15 +60,15 @@ class Sightings:
             if str(call.run) == str(run):
                 self.remove(call)
 
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[Sighting]:
         """The open ones, latest first."""
         with self._lock:
             return list(reversed(self._calls))
 
-    def current(self) -> Call | None:
+    def current(self) -> Sighting | None:
         return next((call for call in self.calls() if (test := call.is_current) and test()), None)
 
-    def claim(self, tool: str, arguments: Any, run: object) -> Call | None:
+    def claim(self, tool: str, arguments: Any, run: object) -> Sighting | None:
         """The call that an ask is about. Each is claimed once."""
         with self._lock:
             current = self.current()
@@ -109,6 +109,6 @@ def _passes_on(prompt: str, said: str, is_to_another: bool) -> bool:
     return len(found) >= _SHORTEST_QUOTED and bool(_ANNOUNCES.search(before[-100:])) and (is_to_another or not after)
 
 
-def _unshared(call: Call, arguments: Any) -> int:
+def _unshared(call: Sighting, arguments: Any) -> int:
     both = isinstance(arguments, dict) and isinstance(call.arguments, dict)
     return len(arguments.keys() ^ call.arguments.keys()) if both else 0
