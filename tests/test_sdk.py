@@ -122,6 +122,7 @@ def test_a_file_has_no_monitor_whose_mode_could_be_unknown_and_only_its_owner_re
 
 
 def test_an_outage_is_told_in_a_few_lines_and_the_programs_own_kafka_still_logs(no_broker, caplog):
+    caplog.set_level(logging.WARNING, "aiokafka")  # a command that ran in this process has silenced it
     with Swarm(settings=no_broker) as swarm:
         for _ in range(4):
             swarm.ask("a", "tool", tier="T3")
