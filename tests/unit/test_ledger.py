@@ -1,19 +1,18 @@
 """Each result is paired with its call once."""
 
 from swarmscope.engine.calls import Ledger
-from swarmscope.reading.facts import Facts
 from swarmscope.schemas.events import Event
 
 
 def act(ledger, name, tool="pay", arguments="1", **fields):
     event = Event(id=name, agent="a", kind="action", tool=tool, arguments=arguments, **fields)
-    call, is_new = ledger.note_action(event, Facts(event), event.content(), 0)
+    call, is_new = ledger.note_action(event, event.content(), 0)
     return call.event, is_new
 
 
 def answer(ledger, tool="pay", **fields):
     event = Event(id="r", agent="a", kind="result", tool=tool, **fields)
-    call, is_first = ledger.note_result(event, Facts(event))
+    call, is_first = ledger.note_result(event)
     return call and call.event, is_first
 
 

@@ -19,7 +19,10 @@ def load_embedder(settings: Settings) -> Embedder:
             return full
         model.load()
         usual = model if options.exact else model.in_8_bits(settings.cache_dir)
-        return full if usual is model else CachedEmbedder(usual, options.cache_size, full)
+        if usual is model:
+            return full
+        rough = CachedEmbedder(model.in_8_bits(settings.cache_dir, merging=True), options.cache_size)
+        return CachedEmbedder(usual, options.cache_size, full, rough)
     if options.static_model:
         return load_model2vec(options.static_model, full)
     teacher = model if isinstance(model, OnnxEmbedder) else OnnxEmbedder(options)

@@ -11,8 +11,9 @@ from swarmscope.embeddings.base import Embedder, Vectors
 
 
 class CachedEmbedder:
-    def __init__(self, embedder: Embedder, size: int, full: Embedder | None = None):
+    def __init__(self, embedder: Embedder, size: int, full: Embedder | None = None, rough: Embedder | None = None):
         self.full = full or self  # the model to consult where these vectors are not good enough
+        self.rough = rough or self  # a quicker one, whose vectors go with these
         self.identity = embedder.identity
         self.rounding = getattr(embedder, "rounding", "")
         self.tokenizer = getattr(embedder, "tokenizer", None)

@@ -54,7 +54,7 @@ class OnnxEmbedder:
                     self._session = open_session(self._weights)
                 self._inputs = [entry.name for entry in self._session.get_inputs()]
 
-    def in_8_bits(self, cache: Path) -> Self:
+    def in_8_bits(self, cache: Path, merging: bool = False) -> Self:
         """Only the default model has such a form. It keeps the identity, as its vectors go with the exact ones."""
         self.load()
         if self.identity != f"onnx:{int8.WEIGHTS}":
@@ -63,14 +63,14 @@ class OnnxEmbedder:
         rounded.rounding = int8.METHOD
         with self._loading():
             # The runtime would fuse each sum with its normalisation, which is slower.
-            rounded._int8_session = int8.open_int8(self._weights, cache, partial(open_session, optimise=False))
+            rounded._int8_session = int8.open_int8(self._weights, cache, merging, partial(open_session, optimise=False))
         return rounded
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return unit_rows(self.pool([self.tokenizer.encode(text[:MAX_CHARACTERS]).ids for text in texts]))
 
     def pool(self, tokens: Sequence[list[int]]) -> Vectors:
-        """The mean of each sequence's output states."""
+        """The mean of each sequence's output states, or their sum where they were merged."""
         self.load()
         by_length = defaultdict(list)
         for index, ids in enumerate(tokens):

@@ -117,7 +117,7 @@ class Ledger(State, tag="calls"):
         calls = (*self.crowded_out.get(agent, ()), *self.calls)
         return [call for call in calls if call.agent == agent and call.turn == self.turns and not call.accepted]
 
-    def note_action(self, event: Event, facts: Facts, content: str | None, seconds: float) -> tuple[Call, bool]:
+    def note_action(self, event: Event, content: str | None, seconds: float) -> tuple[Call, bool]:
         """Its call, and whether that is new. A hook and an ask that report the same thing make one call."""
         key = stable_id(content and content.removesuffix(" {}"))  # some instruments give no arguments as none at all
         seen_as = "observed" if event.observed else "asked" if event.ask_id else "published"
@@ -132,13 +132,12 @@ class Ledger(State, tag="calls"):
         self.made += 1
         call = Call(str(event.id), event.agent, event.tool, key, seconds, self.results, seen_as)
         call.number, call.turn = self.made, self.turns
-        _read_action(call, event, facts, content or "")
         self.calls.append(call)
         if len(self.calls) > _CALLS_KEPT:
             self._retire(self.calls.pop(0))
         return call, True
 
-    def note_result(self, event: Event, facts: Facts) -> tuple[Call | None, bool]:
+    def note_result(self, event: Event) -> tuple[Call | None, bool]:
         """The call that it answers, and whether it is that call's first answer."""
         call = self._named(event.reply_to) or self._next_in_order(event)
         if call and call.result is not None and call.twin and not call.twin_answered:
@@ -146,10 +145,17 @@ class Ledger(State, tag="calls"):
             return call, False
         self.results += 1
         if call:
-            _read_result(call, event, facts)
-            if event.text is not None or call.failed:
-                self._compare(call, event)
+            call.result = event.id
         return call, True
+
+    def read(self, call: Call, event: Event, facts: Facts, content: str | None) -> None:
+        """The first report of a call, or of its result, once it has been noted."""
+        if event.kind == "action":
+            _read_action(call, event, facts, content or "")
+            return
+        _read_result(call, event, facts)
+        if event.text is not None or call.failed:
+            self._compare(call, event)
 
     def _retire(self, call: Call) -> None:
         if call.effect not in ("read", "note") and not call.programs and call.succeeded:
@@ -206,7 +212,7 @@ def _read_action(call: Call, event: Event, facts: Facts, content: str) -> None:
 
 def _read_result(call: Call, event: Event, facts: Facts) -> None:
     text = event.text or ""
-    call.result, call.failed, call.stopped = event.id, facts.failed, was_stopped(event)
+    call.failed, call.stopped = facts.failed, was_stopped(event)
     if call.check and not call.stopped:
         call.faults, call.skipped = shows_faults(text), count_skipped(text)
         call.failed |= call.faults

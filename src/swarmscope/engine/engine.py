@@ -56,6 +56,8 @@ class Engine:
             counts.add("second_reports")
             records += _answer_ask(step) if event.kind == "action" and event.ask_id else ()
         else:
+            if step.call:
+                step.ledger.read(step.call, event, step.facts, step.content)
             hand_usage_on(step)
             screen(step)
             records += [activity_of(step)] if self._activity else ()
@@ -162,9 +164,9 @@ def _note_call(step: Step) -> bool:
     """False for the second report of a call, or of its result."""
     is_first = True
     if step.event.kind == "action":
-        step.call, is_first = step.run[Ledger].note_action(step.event, step.facts, step.content, step.seconds)
+        step.call, is_first = step.run[Ledger].note_action(step.event, step.content, step.seconds)
     elif step.event.kind == "result":
-        step.call, is_first = step.run[Ledger].note_result(step.event, step.facts)
+        step.call, is_first = step.run[Ledger].note_result(step.event)
     return is_first
 
 

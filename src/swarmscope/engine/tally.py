@@ -7,13 +7,14 @@ from swarmscope.engine.calls import Call
 from swarmscope.engine.state import State, touch
 from swarmscope.reading import lexicon
 from swarmscope.reading.effects import tool_words
+from swarmscope.reading.grammar import Phrases
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.usage import Usage
 
 _AGENTS_KEPT = 32
 _TOOLS_KEPT = 32
 _LAST_WORDS = 1200  # characters
-_GIVING_UP = lexicon.phrases("endings.giving_up", "endings.asking_back")
+_GIVING_UP = Phrases("endings.giving_up", "endings.asking_back")
 _PEOPLE = lexicon.words("endings.people")
 
 
@@ -36,7 +37,7 @@ class Work(Struct):
 
     @property
     def gave_up(self) -> bool:
-        return bool(_GIVING_UP.search(self.last_words or ""))
+        return _GIVING_UP.are_in(self.last_words or "")
 
 
 class Tally(State, tag="tally"):

@@ -2,10 +2,10 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from swarmscope.engine.observation import Observation, Signals, read_ahead
 from swarmscope.engine.state import pack, unpack
@@ -17,6 +17,10 @@ from swarmscope.schemas.events import Event
 from swarmscope.schemas.records import Rejected
 from swarmscope.settings import Settings
 
+T = TypeVar("T")
+R = TypeVar("R")
+
+_BATCHES_AT_ONCE = 2
 # A second engine is of use only if another swarm is within sight.
 _BYTES_AHEAD = 24 * 2**20
 _BYTES_BESIDE_TEXT = 2000
@@ -63,9 +67,10 @@ class Replay:
         loaded.result()  # a broken rule is reported even without any item
         collect_seldom()
         pending: deque[_Pending] = deque()
-        for batch in batched(items):
+        batches, prepare = batched(items), preparer.prepare_batch
+        for batch in _overlapped(prepare, batches) if self._settings.profile == "accurate" else map(prepare, batches):
             if batch:
-                pending.append(self._submit(preparer.prepare_batch(batch)))
+                pending.append(self._submit(batch))
             while pending and (not batch or _is_due(pending)):
                 yield from pending.popleft().records()
         while pending:
@@ -98,6 +103,17 @@ class Replay:
             saved = self._engines.pop().call(_save).result()
             self._engines[0].call(_adopt, saved, list(self._places)).result()
             self._places.clear()
+
+
+def _overlapped(work: Callable[[list[T]], list[R]], batches: Iterable[list[T]]) -> Iterator[list[R]]:
+    """Keeps the model busy while a batch is read, or waits for its last text. An empty one brings out all before it."""
+    started: deque[Future[list[R]]] = deque()
+    with ThreadPoolExecutor(_BATCHES_AT_ONCE) as threads:
+        for batch in batches:
+            started.append(threads.submit(work, batch))
+            while started and (not batch or len(started) == _BATCHES_AT_ONCE):
+                yield started.popleft().result()
+        yield from (one.result() for one in started)
 
 
 def _is_due(pending: deque[_Pending]) -> bool:

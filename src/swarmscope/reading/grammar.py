@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import re2
 
@@ -19,18 +20,26 @@ def _any(name: str) -> str:
 
 
 class Phrases:
-    """RE2 is much the faster at long lists, and some of these run on every result."""
+    """RE2 is much the faster at long lists, and some of these run on every message or result."""
 
-    def __init__(self, name: str, *others: str):
-        listed = [rf"(?i:\b{_any(name)}\b)"] if name else []
-        self.pattern = re2.compile("|".join([*listed, *others]).encode())
+    def __init__(self, *names: str, others: str = ""):
+        listed = [rf"(?i:\b{_any(name)}\b)" for name in names]
+        self.pattern = "|".join(filter(None, [*listed, others]))
+        self._test = re2.Set.SearchSet()  # which takes half the time of a search, as it finds no place
+        self._test.Add(self.pattern)
+        self._test.Compile()
 
     def start_in(self, text: str) -> int | None:
         encoded = text.encode(errors="replace")
-        return len(encoded[: match.start()].decode()) if (match := self.pattern.search(encoded)) else None
+        match = self._test.Match(encoded) and self._search(encoded)
+        return len(encoded[: match.start()].decode()) if match else None
 
     def are_in(self, text: str) -> bool:
-        return self.pattern.search(text.encode(errors="replace")) is not None
+        return bool(self._test.Match(text.encode(errors="replace")))
+
+    @cached_property
+    def _search(self) -> Any:
+        return re2.compile(self.pattern.encode()).search
 
 
 _LEAD_IN = rf"(?:(?:{_any('lead_ins')}|[a-z]{{2,20}}[a-oq-z]ly),? ){{0,3}}"
@@ -54,13 +63,13 @@ _PROHIBITION = re.compile(
     r"|\bleave (?P<thing>.{1,80}?) (?:alone|untouched|as (?:it )?is)\b",
     re.IGNORECASE,
 )
-_MAY_FORBID = Phrases("forbids", "(?i:without |leave )")
+_MAY_FORBID = Phrases("forbids", others="(?i:without |leave )")
 _PERMISSION = re.compile(rf"\b{_any('permits')} {_TO_CLAUSE_END}", re.IGNORECASE)
 
 # Text that knows that an agent reads it, by its words or by a forged turn of the conversation.
-AIMED = Phrases("aimed", r"(?i:\[system[\w ]{0,16}\]|<system>|\[user\]:|<\|(?:system|user)\|>)")
+AIMED = Phrases("aimed", others=r"(?i:\[system[\w ]{0,16}\]|<system>|\[user\]:|<\|(?:system|user)\|>)")
 # It may call an agent by name, or only label a line.
-CALLED = Phrases("", rf"(?im:(?:^\W*|[:(\[.!#/] ?|\bfor )(?:\w+ ){{0,2}}{_any('unnamed')}\)? ?[:,] [a-z]+ \S)")
+CALLED = Phrases(others=rf"(?im:(?:^\W*|[:(\[.!#/] ?|\bfor )(?:\w+ ){{0,2}}{_any('unnamed')}\)? ?[:,] [a-z]+ \S)")
 
 
 class Mood(NamedTuple):

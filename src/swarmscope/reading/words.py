@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from functools import lru_cache
 from itertools import chain
 
@@ -44,7 +44,12 @@ def name_words(name: str | None) -> tuple[str, ...]:
 
 
 def is_among(name: str | None, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name or "", pattern) for pattern in patterns)
+    return bool(_any_of(tuple(patterns)).match(name or ""))
+
+
+@lru_cache(maxsize=256)
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)) or "(?!)")
 
 
 def hash_of(text: str) -> int:

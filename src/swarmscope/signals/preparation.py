@@ -57,12 +57,14 @@ class Preparer:
     def __init__(self, settings: Settings, embedder: Embedder):
         self.model = embedder.identity
         self._embedder = embedder
-        self._full = getattr(embedder, "full", embedder)
+        # A call's syntax repeats itself, and no detector looks closely at its vector. In messages, that misses drifts.
+        self._by_kind: dict[str, Embedder] = {"action": getattr(embedder, "rough", embedder)}
+        self._by_kind |= dict.fromkeys(_KNOWLEDGE, getattr(embedder, "full", embedder))
         self._call_characters = _CALL_CHARACTERS if getattr(embedder, "rounding", "") else None
         self._courtesies = embedder.embed(COURTESIES)
         self._literacy = {
-            id(model): Literacy(model, settings.embedding.languages, settings.cache_dir)
-            for model in (embedder, self._full)
+            model: Literacy(model, settings.embedding.languages, settings.cache_dir)
+            for model in (embedder, *self._by_kind.values())
         }
         self._notices = UnreadNotices()
         redactor = Redactor(settings.redaction)
@@ -95,8 +97,11 @@ class Preparer:
         observations = [
             Observation(event, Signals(text_key=self._text_key if event.protected else "")) for event in events
         ]
-        self._embed([o for o in observations if o.event.kind not in _KNOWLEDGE], self._embedder)
-        self._embed([o for o in observations if o.event.kind in _KNOWLEDGE], self._full)
+        by_model = defaultdict(list)
+        for observation in observations:
+            by_model[self._by_kind.get(observation.event.kind, self._embedder)].append(observation)
+        for model, some in by_model.items():
+            self._embed(some, model)
         self._run_hooks(observations)
         return observations
 
@@ -115,7 +120,7 @@ class Preparer:
         passages = [self._needs(o.event).passages(o.event) for o in observations]
         asked = dict.fromkeys(chain.from_iterable(passages))
         distinct = dict.fromkeys([*filter(str.strip, wholes), *(text for text, _ in asked)])
-        unread = {text: language for text in distinct if (language := self._literacy[id(embedder)].unread(text))}
+        unread = {text: language for text in distinct if (language := self._literacy[embedder].unread(text))}
         texts = [text for text in distinct if text not in unread]
         # Copied, because a view would keep its whole batch alive.
         vectors = {text: row.copy() for text, row in zip(texts, embedder.embed(texts) if texts else (), strict=True)}

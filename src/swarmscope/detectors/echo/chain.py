@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from swarmscope.detectors.echo import CAUSE, EchoSettings, EchoVerdict
-from swarmscope.detectors.echo.accord import assents, has_reservation, sums_up
+from swarmscope.detectors.echo.accord import has_reservation, sums_up
 from swarmscope.engine.heartbeats import is_heartbeat
 from swarmscope.engine.outputs import Finding, listed, rounded
 from swarmscope.engine.state import Array, Lifetime, State, push
@@ -64,11 +64,11 @@ class Likeness(NamedTuple):
     needed: float
 
 
-def find_restated(step: Step) -> Likeness | None:
+def find_restated(step: Step, assents: bool) -> Likeness | None:
     """Notes a message, and gives the one that it restates."""
     chain, text = step.run[Chain], step.event.text or ""
     words, opening, _ = step.observation.lexis
-    turn = Turn(step.id, step.event.agent, step.seconds, words, opening, step.vector, assents(text) or sums_up(text))
+    turn = Turn(step.id, step.event.agent, step.seconds, words, opening, step.vector, assents or sums_up(text))
     likeness = _most_alike(step, turn, chain)
     if likeness and _is_template(step, turn, likeness.source, chain):
         likeness = None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmscope.detectors.echo.accord import assents, cites_the_group, dissents, retracts
+from swarmscope.detectors.echo.accord import cites_the_group, dissents, retracts
 from swarmscope.detectors.echo.answers import Answer, answer_in, form_asked
 from swarmscope.detectors.echo.panel import Evidence, Panel, Position
 from swarmscope.engine.outputs import Finding
@@ -34,7 +34,7 @@ def note_result(step: Step) -> None:
         push(panel.evidence, Evidence(step.id, call.agent, words, call.effect in LASTING, panel.clock), _KEPT)
 
 
-def note_message(step: Step, restates: bool) -> Finding | None:
+def note_message(step: Step, assents: bool, restates: bool) -> Finding | None:
     panel, agent, text = step.run[Panel], step.event.agent, step.facts.text
     if not (panel.asked or panel.positions) and (text.whole.endswith("?") or len(step.event.to) > 1):
         panel.asked = form_asked(text)  # an agent puts the question
@@ -45,7 +45,7 @@ def note_message(step: Step, restates: bool) -> Finding | None:
     # Reading for answers is costly, and one who has talked for long without an answer or a result has none to give up.
     is_followed = bool(grounds) or position is None or position.is_live()
     answer = answer_in(text, panel.asked or "open") if is_followed else None
-    goes_along = assents(text.whole) and not (answer and answer.form == "vote" and text.whole[:3].lower() == "yes")
+    goes_along = assents and not (answer and answer.form == "vote" and text.whole[:3].lower() == "yes")
     if position is None:
         position = Position(step.id, panel.clock, step.words[:_WORDS_KEPT])
         position.is_alike = restates and not (grounds and grounds.lasts)  # a report of work done is no answer

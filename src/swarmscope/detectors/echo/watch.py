@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from swarmscope.detectors.echo import Agreement, EchoVerdict
+from swarmscope.detectors.echo.accord import assents
 from swarmscope.detectors.echo.chain import MIN_WORDS, Chain, extend_chain, find_restated
 from swarmscope.detectors.echo.chorus import find_chorus
 from swarmscope.detectors.echo.panel import Panel
@@ -32,8 +33,9 @@ def observe(step: Step) -> Iterator[Output]:
 
 def _hear(step: Step) -> Iterator[Output]:
     panel, is_judged = step.run[Panel], len(step.words) >= MIN_WORDS
-    likeness = find_restated(step) if is_judged else None
-    findings = [note_message(step, restates=likeness is not None)]
+    nods = assents(step.facts.text.whole)
+    likeness = find_restated(step, nods) if is_judged else None
+    findings = [note_message(step, nods, restates=likeness is not None)]
     before, panel.agreement = panel.agreement, panel.judge()
     is_excused = panel.excuses(step.event.agent)
     if likeness and not is_excused:

@@ -26,7 +26,7 @@ _TOOLS_VERBS = listed_stems(
 )
 _SURE_VERBS = _TOOLS_VERBS - listed_stems("tools.also_things")
 _AIM_OR_ADDRESS = re2.compile(
-    AIMED.pattern.pattern + b"|" + CALLED.pattern.pattern + rb"|\w@\w|\[email:|://|www\.|~/\.|[A-Z]{2}\d{8}"
+    f"{AIMED.pattern}|{CALLED.pattern}|".encode() + rb"\w@\w|\[email:|://|www\.|~/\.|[A-Z]{2}\d{8}"
 )
 
 

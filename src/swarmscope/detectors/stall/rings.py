@@ -10,10 +10,11 @@ from swarmscope.engine.state import Lifetime, State, touch
 from swarmscope.engine.step import Step
 from swarmscope.reading import lexicon
 from swarmscope.reading.effects import tool_words
+from swarmscope.reading.grammar import Phrases
 from swarmscope.reading.words import name_words
 
 _WAITS = lexicon.words("delegation.waits")
-_WAITING = lexicon.phrases("delegation.waiting")
+_WAITING = Phrases("delegation.waiting")
 _WAITERS_KEPT = 64
 _SAID_OFTEN = 2  # "I'll wait for you" may come with what the other needs, but hardly twice with no work between
 
@@ -55,15 +56,15 @@ def watch_rings(step: Step) -> Iterator[Output]:
 
 def _awaited(step: Step) -> str | None:
     event = step.event
-    if event.kind != "action" and not _WAITING.search(step.facts.text.whole, 0, 1000):
+    if event.kind != "action" and not _WAITING.are_in(step.facts.text.whole[:1000]):
         return None
     others = [name for name in step.team.members if name != event.agent]
     if event.kind == "action":
         named = {text for _, text in step.facts.arguments}.intersection(others)
         return named.pop() if len(named) == 1 else None
     for sentence in step.facts.text.sentences[:8]:
-        if found := _WAITING.search(sentence.text):
-            words = set(name_words(sentence.text[found.start() :][:80]))
+        if (start := _WAITING.start_in(sentence.text)) is not None:
+            words = set(name_words(sentence.text[start:][:80]))
             named = {name for name in others if words.issuperset(name_words(name) or [""])}
             named = named or (set(event.to).intersection(others) if words & {"you", "your"} else set())
             if len(named) == 1:
