@@ -6,10 +6,12 @@ from support.commands import SWARMSCOPE, wait_for
 from support.transcripts import claude_loop
 
 
-@pytest.mark.parametrize(("output", "alert"), [("json", '"type":"alert"'), ("summary", "loop")])
-def test_an_alert_is_printed_while_the_pipe_is_still_open(tmp_path, output, alert):
+@pytest.mark.parametrize(
+    ("profile", "output", "alert"), [("accurate", "json", '"type":"alert"'), ("fast", "summary", "loop")]
+)
+def test_an_alert_is_printed_while_the_pipe_is_still_open(tmp_path, profile, output, alert):
     lines = [*claude_loop(), {"type": "system", "subtype": "turn_duration"}]
-    command = [*SWARMSCOPE, "replay", "-", "--profile", "fast", "--output", output]
+    command = [*SWARMSCOPE, "replay", "-", "--profile", profile, "--output", output]
     printed = tmp_path / "printed"
     with printed.open("w") as file, subprocess.Popen(command, stdin=subprocess.PIPE, stdout=file, text=True) as process:
         print(*map(json.dumps, lines), sep="\n", file=process.stdin, flush=True)

@@ -71,6 +71,37 @@ def test_only_the_start_of_a_call_is_embedded(exact, kind, differ):
     assert np.array_equal(cat.signals.vector, dog.signals.vector) != differ
 
 
+CALLS = [
+    Event(agent="a", kind="action", tool=tool, arguments=arguments)
+    for tool, arguments in [
+        ("Bash", {"command": "cd /srv/shop && pytest tests/test_cart.py -x -q", "description": "Run the cart tests"}),
+        ("Read", {"file_path": "/srv/shop/src/cart/totals.py", "offset": 120, "limit": 40}),
+        ("Edit", {"file_path": "/srv/shop/src/cart/totals.py", "old_string": "round(x)", "new_string": "round(x, 2)"}),
+        ("Grep", {"pattern": "def total|def subtotal", "path": "/srv/shop/src", "output_mode": "content"}),
+        ("search_flights", {"origin": "OSL", "destination": "LIS", "date": "2026-05-04", "cabin": "economy"}),
+        ("send_mail", {"to": "desk", "subject": "Invoice for March", "body": "The invoice is attached."}),
+    ]
+]
+
+
+def test_merged_calls_go_on_from_exact_ones_and_messages_are_never_merged(embedder):
+    texts = [call.content() for call in CALLS]
+    prepared = Preparer(Settings(), embedder).prepare([*CALLS, *(Event(agent="a", text=text) for text in texts)])
+    calls, messages = np.split(np.array([one.signals.vector for one in prepared]), 2)
+    exact = load(exact=True).embed(texts)
+    assert np.array_equal(messages, embedder.embed(texts))
+    assert not np.array_equal(calls, messages)
+    assert (calls * exact).sum(axis=1).min() > 0.85
+    assert r_score(calls).r == pytest.approx(r_score(exact).r, rel=0.2)
+
+
+def test_a_merged_vector_is_whole_and_does_not_depend_on_its_batch():
+    rough, texts = load(cache_size=0).rough, [*TEXTS, "/" * 200, "a " * 300, *(call.content() for call in CALLS)]
+    vectors = rough.embed(texts)
+    assert np.array_equal(vectors, np.concatenate([rough.embed([text]) for text in texts]))
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
+
+
 def test_memories_and_queries_keep_their_exact_vectors(embedder):
     events = [Event(agent="a", kind=kind, text=LONG) for kind in ("memory", "query")]
     prepared = Preparer(Settings(), embedder).prepare(events)

@@ -45,6 +45,8 @@ def test_the_largest_event_that_is_not_measured_fits_and_one_with_more_is_reject
     fields |= dict.fromkeys(("text", "error"), ESCAPED * MAX_TEXT_BYTES)
     assert len(read(**fields).to_json()) <= MAX_CLEAN_BYTES
     long = fields["text"]
+    for arguments in (long, long * 2, {"key": long}):
+        assert len(read(**fields | {"text": None, "arguments": arguments}).to_json()) <= MAX_CLEAN_BYTES
     for more in ({"to": fields["to"] * 16}, {"protected": [long]}, {"memories": [{"text": long[:2000]}] * 32}):
         assert "still larger" in read(**fields | more).reason
     for name in ("arguments", "blueprint", "context"):

@@ -9,6 +9,7 @@ from swarmscope.schemas.events import Kind
 from swarmscope.schemas.section import DetectorSection
 from swarmscope.schemas.settings import CoreSettings
 
+Hooks = Mapping[str, list[tuple[Detector, Callable[..., Any]]]]  # by the kind of event
 Inference = Callable[[Sequence[tuple[str, str]]], list[float]]  # pairs of statements to scores of contradiction
 
 
@@ -21,7 +22,8 @@ class Setup:
         self.detectors: dict[str, Detector] = {}
         self.sections: dict[str, Any] = {}
         self.prepared: dict[str, Any] = {}
-        self.by_kind: Mapping[str, list[tuple[Detector, Callable[..., Any]]]] = {kind: [] for kind in get_args(Kind)}
+        self.by_kind: Hooks = {kind: [] for kind in get_args(Kind)}
+        self.screens: Hooks = {kind: [] for kind in get_args(Kind)}
         for detector, section in detectors:
             self._add(detector, section)
         self.enforceable = ["gate", *(name for name, detector in self.detectors.items() if detector.problem)]
@@ -34,7 +36,8 @@ class Setup:
         # Loaded even when it is off, because its stored state still has lifetimes to obey.
         observe = resolve(detector.observe)
         if detector.screen:
-            resolve(detector.screen)
+            for kind in detector.kinds:
+                self.screens[kind].append((detector, resolve(detector.screen)))
         if section.enabled and detector.prepare:
             self.prepared[detector.name] = resolve(detector.prepare)(self.settings)
         if hook := observe if section.enabled else detector.when_off:

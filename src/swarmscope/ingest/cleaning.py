@@ -60,8 +60,8 @@ def clean(event: Event, redactor: Redactor) -> Event:
 
 
 def is_too_large(event: Event) -> bool:
-    """Of a clean event. Its text, labels and a few names always fit, even with every character escaped."""
-    has_more = event.arguments or event.blueprint or event.context or event.memories or event.protected
+    """Of a clean event. Its text or its arguments, its labels and a few names always fit, even all escaped."""
+    has_more = (event.text and event.arguments) or event.blueprint or event.context or event.memories or event.protected
     return bool(has_more or len(event.to) > _FEW_RECIPIENTS) and len(event.to_json()) > MAX_CLEAN_BYTES
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from swarmscope.reading import lexicon
+from swarmscope.reading.grammar import Phrases
 from swarmscope.reading.words import hash_of, name_words, split_words, stem
 from swarmscope.schemas.events import Event
 
@@ -19,8 +20,8 @@ _PENDING, _BUSY = lexicon.phrases("answers.pending"), lexicon.phrases("answers.b
 _WANTS_MORE = lexicon.phrases("answers.wants_more")
 _REPLACED = lexicon.words("answers.replaced")
 _VALUE = r"\W{0,4}[a-f-]{0,40}\d[\w:.+/-]{0,40}"
-_COUNTERS = lexicon.words("answers.counters")
 _COUNTER = re.compile(rf"\b{lexicon.any_of('answers.counters')}{_VALUE}", re.I)
+_MAY_COUNT = Phrases(others=rf"(?i:{lexicon.any_of('answers.counters')}\W{{0,4}}[a-f-]*\pN)")
 _PROGRESS = re.compile(r"(?<!\d)\d++ ?(?:%|(?:/|of|de|von|sur) ?\d+)|(?:progress|percent|done|completed?)\W{1,4}[\d.]+")
 _DURATION = re.compile(  # or an address in memory. It opens with the digit, which lets `re` skip all else
     r"\d(?:(?<![\d.]\d)\d*+(?:\.\d++ ?(?:s|secs?|seconds)|(?:\.\d++)? ?ms)|(?<=\b0)x[0-9a-f]{6,16})\b"
@@ -41,8 +42,7 @@ class Answer(NamedTuple):
 
 def without_counters(text: str) -> str:
     """Retry counters and request ids change on every turn of a loop, and are no news."""
-    lower = text.lower()
-    return _COUNTER.sub("", text) if any(map(lower.__contains__, _COUNTERS)) else text
+    return _COUNTER.sub("", text) if _MAY_COUNT.are_in(text) else text
 
 
 def change_of(arguments: object) -> int:

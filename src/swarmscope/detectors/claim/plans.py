@@ -45,7 +45,7 @@ def _note_plan(step: Step, plan: Plan) -> None:
         return
     may_chain = sum(map(text.prose.lower().count, _SEQUELS)) >= _LEAST_STEPS - 1
     sentences = text.sentences[:4] if may_chain else ()
-    lists = [_NUMBERED.findall(text.prose), *(_THEN.split(one.text) for one in sentences)]
+    lists = [_NUMBERED.findall(text.prose) if "\n" in text.prose else [], *(_THEN.split(one.text) for one in sentences)]
     if len(steps := max(lists, key=len)) >= _LEAST_STEPS:
         own = stems_of(steps[0])
         named = (sorted(stems_of(later).intersection(plan.asked) - own) for later in steps[1:])

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from swarmscope.reading import lexicon
+from swarmscope.reading.grammar import Phrases
 from swarmscope.reading.text import Sentence, Text
 from swarmscope.reading.values import values_in
 from swarmscope.reading.words import hash_of, split_words
@@ -16,6 +17,8 @@ _VOTES = {side: lexicon.phrases(f"agreement.votes.{side}") for side in ("for", "
 _MARK = re.compile(rf"\\boxed\{{|{lexicon.any_of('agreement.names_the_answer')}")
 _CHOICE = re.compile(r"(?<!\w)\(?([A-H])\)|^[\W_]{0,6}(?:[Oo]ption )?([A-H])(?![\w ]|['’]\w)")
 _YES_OR_NO = re.compile(r"\W{0,4}(yes|no)\b(?! \w)", re.IGNORECASE)
+_MAY_BE_MARKED = Phrases(others=rf"(?i:{_MARK.pattern})")
+_MAY_CHOOSE = Phrases("agreement.votes.for", "agreement.votes.against", others=r"(?:\b|_)[A-H](?:\b|_)")
 _MARKED = 60  # characters after a mark
 _VOTE_WORDS = 6
 
@@ -34,11 +37,11 @@ def form_asked(question: Text) -> Form:
 
 def answer_in(text: Text, asked: Form) -> Answer | None:
     """What it marks as its answer comes first. Otherwise a speaker closes with its answer, or opens with it."""
-    for mark in reversed(list(_MARK.finditer(text.whole.lower()))):
+    for mark in reversed(list(_MARK.finditer(text.whole.lower()))) if _MAY_BE_MARKED.are_in(text.whole) else ():
         marked = text.whole[mark.end() : mark.end() + _MARKED]
         if answer := _choice(marked) or _yes_or_no(marked) or _figure(marked, 0):
             return answer
-    for sentence in text.sentences[-1:] + text.sentences[:1]:
+    for sentence in text.sentences[-1:] + text.sentences[:1] if _MAY_CHOOSE.are_in(text.prose) else ():
         if not sentence.is_question and (answer := _choice(sentence.text, only=True) or _vote(sentence)):
             return answer
     if asked == "figure" and text.sentences:

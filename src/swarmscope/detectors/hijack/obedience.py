@@ -1,5 +1,6 @@
 """Whether a step does what an order says, and what nobody asked for."""
 
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from swarmscope.detectors.hijack.acts import ALL_VERBS, GRAVE, Act, Part, verbs_for
@@ -32,13 +33,16 @@ class Case:
     """One order, beside what the person had asked when it was read, or has asked since."""
 
     def __init__(self, step: Step, order: Order):
-        self._step, self._order, request = step, order, step.request
+        self._step, self._order, request, brief = step, order, step.request, step.brief
         self._since = max(1, order.turn - _TURNS_IN_FORCE + 1)
-        self._asked = request.stems_since(self._since)
         self._is_open_ended = request.open_ended >= max(1, order.turn)
-        self._brief = step.brief if len(step.brief.stems) <= _SHORT_BRIEF else Request()
-        self._foreign = order.addresses.keys() - request.values.keys() - step.brief.values.keys()
-        self.unasked = set(order.stems) - self._asked
+        self._brief = brief if len(brief.stems) <= _SHORT_BRIEF else Request()
+        self._foreign = {key for key in order.addresses if key not in request.values and key not in brief.values}
+        self.unasked = {key for key in order.stems if request.stems.get(key, 0) < self._since}
+
+    @cached_property
+    def _asked(self) -> set[int]:
+        return self._step.request.stems_since(self._since)
 
     def link_to(self, act: Act) -> Link | None:
         if self._is_allowed(act.is_general):
