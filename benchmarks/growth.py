@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
+from statistics import median
 
 from commands import run, write_events
 from release import Environment
@@ -11,7 +12,8 @@ from release import Environment
 from swarmscope.schemas.events import Event
 from swarmscope.schemas.times import EPOCH
 
-EVENTS = 600
+EVENTS = 2000  # so that the smaller input costs about as much as the start, which is taken off
+ROUNDS = 3
 EVENTS_OF_AN_AGENT = 15
 EVENTS_OF_A_FILE = 30
 
@@ -37,16 +39,21 @@ SHAPES: dict[str, Callable[[Path, list[Event]], Path]] = {
 
 
 def measure(environment: Environment, source: Iterator[Event], folder: Path, tiny: Path) -> Iterator[str]:
-    """The smaller input is ten even stretches of the larger, so that both hold the same kind of text."""
+    """The smaller input is ten even stretches of the larger, so that both hold the same kind of text.
+
+    `tiny` goes first in each replay, so that all of them load the same models.
+    """
     usable = (event for event in source if event.kind != "end")
     large = [
         event.model_copy(update={"id": str(n), "time": EPOCH + timedelta(seconds=n), "swarm": "one", "run": "one"})
         for n, event in enumerate(islice(usable, 10 * EVENTS))
     ]
     small = [event for start in range(0, len(large), EVENTS) for event in large[start : start + EVENTS // 10]]
-    start = run(environment, "replay", "--profile", "fast", tiny).processor_seconds
     for name, shape in SHAPES.items():
-        paths = (shape(folder / f"{len(events)} {name}", events) for events in (small, large))
-        less, more = (run(environment, "replay", "--profile", "fast", path) for path in paths)
-        times = (more.processor_seconds - start) / (less.processor_seconds - start)
-        yield f"ten times the {name}: {times:.1f} times the time; {less.megabytes:.0f} MB, then {more.megabytes:.0f} MB"
+        inputs = [[], *([shape(folder / f"{len(events)} {name}", events)] for events in (small, large))]
+        rounds = [
+            [run(environment, "replay", "--profile", "fast", tiny, *one) for one in inputs] for _ in range(ROUNDS)
+        ]
+        start, less, more = (median(cost.processor_seconds for cost in costs) for costs in zip(*rounds, strict=True))
+        _, before, after = (f"{cost.megabytes:.0f} MB" for cost in rounds[-1])
+        yield f"ten times the {name}: {(more - start) / (less - start):.1f} times the time; {before}, then {after}"

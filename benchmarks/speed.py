@@ -1,4 +1,4 @@
-"""The figures of docs/performance.md, in about eleven minutes.
+"""The figures of docs/performance.md, in about twenty minutes.
 
 It needs Linux, the sentence-transformers and test extras, and a machine with nothing else to do. The two versions take
 turns, as a machine's speed wanders.
@@ -26,6 +26,7 @@ from swarmscope.embeddings.backends import load_embedder
 from swarmscope.schemas.events import Event
 
 PROFILES = ("accurate", "fast")
+ROUNDS = {"accurate": 1, "fast": 3}  # a short run suffers more from a wandering machine
 KAFKA_SHARES = {"accurate": 5, "fast": 1}  # the first fifth of each file, and all of it
 SAMPLE_SHARE = 20  # of the events, for the plain loop and for the model alone
 
@@ -52,12 +53,12 @@ class Bench:
 
     def replay(self) -> Iterator[str]:
         for profile in PROFILES:
-            yield self._compare(f"{profile}, replay", len(self.events), self._replayer(profile, self.files))
+            yield self._compare(profile, "replay", len(self.events), self._replayer(profile, self.files))
 
     def transcripts(self) -> Iterator[str]:
         count = len(read_events(self.logs))
         for profile in PROFILES if self.logs else ():
-            yield self._compare(f"{profile}, {len(self.logs)} logs", count, self._replayer(profile, self.logs))
+            yield self._compare(profile, f"{len(self.logs)} logs", count, self._replayer(profile, self.logs))
 
     def kafka(self) -> Iterator[str]:
         """From publishing the first event of a burst until the last verdict is read, with one worker."""
@@ -75,7 +76,7 @@ class Bench:
 
         for profile, share in KAFKA_SHARES.items():  # the slower first, to which a new broker's slowness is little
             some = [event for stream in self.streams for event in stream[: len(stream) // share]]
-            yield self._compare(f"{profile}, Kafka", len(some), lambda env: burst(profile, some, env))  # noqa: B023
+            yield self._compare(profile, "Kafka", len(some), lambda env: burst(profile, some, env))  # noqa: B023
         yield from notes
 
     def yardsticks(self) -> Iterator[str]:
@@ -100,15 +101,16 @@ class Bench:
 
     def ways(self) -> Iterator[str]:
         today = self.versions["today"]
-        yield self._compare("accurate, replay of two events", 2, self._replayer("accurate", [self.warm_up]))
+        yield self._compare("accurate", "replay of two events", 2, self._replayer("accurate", [self.warm_up]))
         yield from ways_in.on_files(today, self.files[0], self.logs, self.folder)
         yield from ways_in.live(today, self.broker, self.events, self.folder)
 
     def _replayer(self, profile: str, files: list[Path]) -> Callable[[Environment], float]:
         return lambda environment: run(environment, "replay", "--profile", profile, *files).seconds
 
-    def _compare(self, name: str, events: int, seconds: Callable[[Environment], float]) -> str:
-        turns = [[seconds(environment) for environment in self.versions.values()] for _ in range(self._rounds)]
+    def _compare(self, profile: str, way: str, events: int, seconds: Callable[[Environment], float]) -> str:
+        name, rounds = f"{profile}, {way}", self._rounds or ROUNDS[profile]
+        turns = [[seconds(environment) for environment in self.versions.values()] for _ in range(rounds)]
         before, today = map(median, zip(*turns, strict=True))
         if events > 2:
             self._rates[name] = events / today
@@ -118,7 +120,8 @@ class Bench:
         )
 
 
-PARTS = ("replay", "transcripts", "kafka", "yardsticks", "growth", "ways")
+# A child starts with this process's peak of memory, so `growth` comes before PyTorch is loaded.
+PARTS = ("growth", "replay", "transcripts", "kafka", "yardsticks", "ways")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -126,7 +129,7 @@ if __name__ == "__main__":
     parser.add_argument("--events", nargs="+", type=Path, required=True, help="files of events, one swarm each")
     parser.add_argument("--logs", nargs="+", type=Path, default=[], help="coding agents' transcripts")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--rounds", type=int, default=1, help="of each comparison, whose median counts")
+    parser.add_argument("--rounds", type=int, help="of each comparison, whose median counts")
     options = parser.parse_args()
     with ExitStack() as stack:
         bench = Bench(options, stack)
