@@ -12,11 +12,12 @@ _REST = "…"  # the key that stands for an object's missing fields
 _MARK = re.compile(r" \[cut from \d{1,12}, sha256 \w{1,64}\]\Z")
 _MARK_BYTES = 128
 _LEAST_SHARE = 256
+_ENCODER = json.JSONEncoder(ensure_ascii=False, sort_keys=True)
 _HALF_PLACEHOLDER = re.compile(r"\[[a-z]{0,8}(?::[0-9a-f]{0,10})?$")
 
 
 def flat(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return _ENCODER.encode(value)
 
 
 def size_of(value: Any) -> int:

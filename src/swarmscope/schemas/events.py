@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from swarmscope.schemas.cuts import flat
 from swarmscope.schemas.times import parse_time
 from swarmscope.schemas.usage import Usage
 
@@ -250,7 +251,7 @@ class Event(BaseModel):
             return self.text
         arguments = self.arguments
         if arguments is not None and not isinstance(arguments, str):
-            arguments = json.dumps(arguments, sort_keys=True, ensure_ascii=False)
+            arguments = flat(arguments)
         parts = (self.tool, self.target, self.text if arguments is None else arguments)
         return " ".join(part for part in parts if part) or None
 

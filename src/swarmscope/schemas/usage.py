@@ -1,6 +1,7 @@
 """The tokens and money that one step used, as each provider spells them."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -51,26 +52,31 @@ class Usage(BaseModel):
     def _read_spellings(cls, fields: Any) -> Any:
         if not isinstance(fields, dict):
             return fields
-        amounts = {
-            str(name).lower().replace("_", "").replace(" ", ""): amount
-            for name, value in fields.items()
-            if (amount := _amount(value)) is not None
-        }
-
-        def first(names: tuple[str, ...]) -> float | None:
-            return next((amounts[name] for name in names if name in amounts), None)
-
-        def with_extras(names: tuple[str, ...], extras: tuple[str, ...]) -> float | None:
-            parts = [part for part in (first(names), *map(amounts.get, extras)) if part is not None]
-            return sum(parts) if parts else None
-
-        read = first(_WHOLE_INPUT) if first(_WHOLE_INPUT) is not None else with_extras(_INPUT, _CACHED_INPUT)
-        written, total = with_extras(_OUTPUT, _REASONING), first(_TOTAL)
+        known = ((_known(name), value) for name, value in fields.items())
+        amounts = {name: amount for name, value in known if name and (amount := _amount(value)) is not None}
+        if (read := _first(amounts, _WHOLE_INPUT)) is None:
+            read = _with_extras(amounts, _INPUT, _CACHED_INPUT)
+        written, total = _with_extras(amounts, _OUTPUT, _REASONING), _first(amounts, _TOTAL)
         if total is not None and read is None:
             read = max(total - (written or 0), 0)
         elif total is not None and read is not None and written is None:
             written = max(total - read, 0)
-        return {"input_tokens": _count(read), "output_tokens": _count(written), "cost": first(_COST)}
+        return {"input_tokens": _count(read), "output_tokens": _count(written), "cost": _first(amounts, _COST)}
+
+
+@lru_cache(maxsize=256)
+def _known(spelling: object) -> str | None:
+    name = str(spelling).lower().replace("_", "").replace(" ", "")
+    return name if name in (*_INPUT, *_WHOLE_INPUT, *_CACHED_INPUT, *_OUTPUT, *_REASONING, *_TOTAL, *_COST) else None
+
+
+def _first(amounts: dict[str, float], names: tuple[str, ...]) -> float | None:
+    return amounts.get(next(filter(amounts.__contains__, names), ""))
+
+
+def _with_extras(amounts: dict[str, float], names: tuple[str, ...], extras: tuple[str, ...]) -> float | None:
+    parts = [part for part in (_first(amounts, names), *map(amounts.get, extras)) if part is not None]
+    return sum(parts) if parts else None
 
 
 def _count(amount: float | None) -> int | None:
