@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 _MOST = 10**15
+_LONGEST_NAME = 64
 # Names are compared in lower case, without underscores.
 _INPUT = ("inputtokens", "input", "requesttokens", "tokensin", "tokenssent")
 _WHOLE_INPUT = ("prompttokens", "prompttokencount", "prompt", "promptevalcount", "inputtokencount")
@@ -52,7 +53,7 @@ class Usage(BaseModel):
     def _read_spellings(cls, fields: Any) -> Any:
         if not isinstance(fields, dict):
             return fields
-        known = ((_known(name), value) for name, value in fields.items())
+        known = ((_known(str(name)[:_LONGEST_NAME]), value) for name, value in fields.items())
         amounts = {name: amount for name, value in known if name and (amount := _amount(value)) is not None}
         if (read := _first(amounts, _WHOLE_INPUT)) is None:
             read = _with_extras(amounts, _INPUT, _CACHED_INPUT)
@@ -65,8 +66,8 @@ class Usage(BaseModel):
 
 
 @lru_cache(maxsize=256)
-def _known(spelling: object) -> str | None:
-    name = str(spelling).lower().replace("_", "").replace(" ", "")
+def _known(spelling: str) -> str | None:
+    name = spelling.lower().replace("_", "").replace(" ", "")
     return name if name in (*_INPUT, *_WHOLE_INPUT, *_CACHED_INPUT, *_OUTPUT, *_REASONING, *_TOTAL, *_COST) else None
 
 

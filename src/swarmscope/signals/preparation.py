@@ -57,7 +57,7 @@ class Preparer:
     def __init__(self, settings: Settings, embedder: Embedder):
         self.model = embedder.identity
         self._embedder = embedder
-        # A call's syntax repeats itself, and no detector looks closely at its vector. In messages, that misses drifts.
+        # Rough vectors will do for calls, at which no detector looks closely. For messages they would miss drifts.
         self._by_kind: dict[str, Embedder] = {"action": getattr(embedder, "rough", embedder)}
         self._by_kind |= dict.fromkeys(_KNOWLEDGE, getattr(embedder, "full", embedder))
         self._call_characters = _CALL_CHARACTERS if getattr(embedder, "rounding", "") else None
