@@ -15,13 +15,13 @@ import numpy as np
 
 from swarmscope.embeddings.base import Vectors
 
-METHOD = "int8-2"  # names what is kept in the cache folder: raise it with any change to what this file computes
+METHOD = "int8-3"  # names what is kept in the cache folder: raise it with any change to what this file computes
 WEIGHTS = "759c3cd2b7fe"  # the fingerprint of the only weights for which the detectors have been checked with it
 _LAYERS, _HEADS, _WIDTH = 6, 12, 384
 _MERGING_LAYERS = (0, 2, 4)
 _ALIKE = 0.5  # the cosine from which states are merged
 _LARGEST = 63  # with all 8 bits, sums overflow on processors without VNNI, and vectors would differ between machines
-_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "BiasGelu"}  # ONNX Runtime's own operators
+_FUSED = {"DynamicQuantizeMatMul", "FusedMatMul", "Gelu"}  # ONNX Runtime's own operators
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -77,20 +77,23 @@ class _Graph:
         return bytes(helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString())
 
     def _layer(self, name: str, states: str, merging: bool) -> str:
-        parts = [self._dense(states, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
-        heads = self._add("MultiHeadAttention", *parts, "", "", self._attention_bias(), num_heads=_HEADS)
-        attended = self._dense(heads, f"{name}.attention.output.dense")
+        attended = self._dense(self._attention(f"{name}.attention.self", states), f"{name}.attention.output.dense")
         states = self._normalised(f"{name}.attention.output", attended, states, merging)
-        wide = self._add("BiasGelu", self._dense(states), self._named[f"{name}.intermediate.dense.bias"])
+        wide = self._add("Gelu", self._dense(states, f"{name}.intermediate.dense"))
         return self._normalised(f"{name}.output", self._dense(wide, f"{name}.output.dense"), states)
 
-    def _attention_bias(self) -> str:
-        """A merged state draws as much attention as its tokens would have together."""
-        if not self._counts:
-            return ""
-        row = self._add("Log", self._counts)
-        square = self._add("Expand", row, self._add("Shape", self._transposed(row)))
-        return self._add("Unsqueeze", square, np.array([0]))
+    def _attention(self, name: str, states: str) -> str:
+        size = _WIDTH // _HEADS
+        parts = self._dense(states, f"{name}.query", f"{name}.key", f"{name}.value")
+        by_head = self._add(
+            "Transpose", self._add("Reshape", parts, np.array([-1, 3, _HEADS, size])), perm=[1, 2, 0, 3]
+        )
+        queries, keys, values = (self._add("Gather", by_head, np.array(part)) for part in range(3))
+        scores = self._add("FusedMatMul", queries, keys, transB=1, alpha=size**-0.5)
+        if self._counts:  # a merged state draws as much attention as its tokens would have together
+            scores = self._add("Add", scores, self._add("Log", self._counts))
+        heads = self._add("MatMul", self._add("Softmax", scores), values)
+        return self._add("Reshape", self._add("Transpose", heads, perm=[1, 0, 2]), np.array([1, -1, _WIDTH]))
 
     def _merged(self, states: str) -> str:
         """A state that is like no earlier one starts a group, and each other state joins the nearest of these."""
@@ -107,11 +110,12 @@ class _Graph:
     def _transposed(self, matrix: str) -> str:
         return self._add("Transpose", matrix, perm=[0, 2, 1])
 
-    def _dense(self, states: str, bias_of: str = "") -> str:
-        matrix = next(self._matrices)
+    def _dense(self, states: str, *names: str) -> str:
+        """The outputs of these layers, side by side."""
+        matrix = np.hstack([next(self._matrices) for _ in names])
+        bias = np.concatenate([self._named[f"{name}.bias"] for name in names])
         scales = np.abs(matrix).max(axis=0) / _LARGEST
-        bias = ("", self._named[f"{bias_of}.bias"]) if bias_of else ()
-        return self._add("DynamicQuantizeMatMul", states, np.round(matrix / scales).astype(np.int8), scales, *bias)
+        return self._add("DynamicQuantizeMatMul", states, np.round(matrix / scales).astype(np.int8), scales, "", bias)
 
     def _normalised(self, name: str, states: str, more: str, merging: bool = False) -> str:
         scale, bias = (self._named[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
