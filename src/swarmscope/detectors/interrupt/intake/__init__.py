@@ -17,12 +17,19 @@ def start(
     matcher = InterruptMatcher(options, embedder, settings.cache_dir)
 
     def hear(observation: Observation) -> Heard | None:
-        turn = observation.event.text
-        if observation.event.kind != "user" or not turn:
+        if not (turn := _turn(observation)):
             return None
         if observation.signals.unread:
             return Heard(matcher.match_literally(turn))
         complaint = complaint_likelihood(turn)
         return Heard(matcher.match(turn, complaint), complaint)
 
-    return lambda observations: list(map(hear, observations))
+    def hear_all(observations: Sequence[Observation]) -> list[Heard | None]:
+        matcher.expect([turn for one in observations if (turn := _turn(one)) and not one.signals.unread])
+        return list(map(hear, observations))
+
+    return hear_all
+
+
+def _turn(observation: Observation) -> str | None:
+    return observation.event.text if observation.event.kind == "user" else None

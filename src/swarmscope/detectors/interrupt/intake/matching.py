@@ -17,6 +17,7 @@ from swarmscope.detectors.interrupt.intake.literal import KnownPhrases
 from swarmscope.detectors.interrupt.intake.spelling import FILLERS, normalise, own_sentences, tidy
 from swarmscope.detectors.interrupt.phrases import CORRECTIONS
 from swarmscope.embeddings.base import Embedder
+from swarmscope.embeddings.cache import CachedEmbedder
 from swarmscope.embeddings.static import StaticEmbedder
 from swarmscope.reading import lexicon
 
@@ -44,6 +45,11 @@ class InterruptMatcher:
         self._known = KnownPhrases(settings.phrases)
         if isinstance(embedder, StaticEmbedder):
             self._classifier.prepare()  # along with the token vectors, so that a fast stream never waits for a fit
+
+    def expect(self, turns: list[str]) -> None:
+        """Fills the embedder's cache, as the model reads many short sentences far sooner together than one by one."""
+        if isinstance(self._embedder, CachedEmbedder):
+            self._embedder.embed([tidy(sentence) for turn in turns for sentence in own_sentences(turn)])
 
     def match(self, turn: str, complaint: float) -> InterruptMatch | None:
         """`complaint` is the complaint network's rating of the turn."""
